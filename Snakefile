@@ -1,0 +1,46 @@
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+configfile: Path(workflow.basedir) / "config.yaml"
+configfile: Path(workflow.basedir) / "presets.yaml"
+
+
+include: "rules/common.smk"
+include: "rules/data.smk"
+include: "rules/train.smk"
+include: "rules/predict.smk"
+include: "rules/calibrate.smk"
+include: "rules/decompose.smk"
+include: "rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        target(study.preset),
+
+
+for preset in study.presets:
+
+    rule:
+        name:
+            preset
+        input:
+            target(preset),
+
+
+for view in view_names():
+
+    rule:
+        name:
+            view
+        input:
+            target(study.preset, view),
+
+
+onerror:
+    print(*failures(STARTED), sep="\n", file=sys.stderr)

@@ -1,0 +1,272 @@
+# What each preset shows. The jobs follow from it: whatever two outputs share is run once.
+# A selection is every combination of its datasets, models, methods (default msp) and splits
+# (default test). In a figure, `each` gives every value of one of these a panel of its own.
+
+presets:
+  quick:
+    description: >-
+      Two moons, whose posterior is known, and scikit-learn's digits, on small networks. The
+      figures and tables take the paper's forms, but only the moons are the paper's data.
+    figures:
+      figure1: &figure1
+        caption: The selective classification gap of one model.
+        rows: [[{plot: gap, datasets: [moons_033], models: [mlp]}]]
+      figure2:
+        caption: Capacity. The first seed's decision boundaries, and the curves of both models.
+        rows:
+          - &capacity_row
+            - {plot: boundary, each: models, <<: &moons_capacity {datasets: [moons], models: [logistic, mlp]}}
+            - {plot: curves, <<: *moons_capacity}
+      figure3:
+        caption: Label noise. The first seed's decision boundaries, and the curves at each noise level.
+        rows:
+          - &noise_row
+            - plot: boundary
+              each: datasets
+              <<: &moons_noise {datasets: [moons_010, moons_033, moons_066, moons_150], models: [mlp]}
+          - [{plot: curves, <<: *moons_noise}]
+      figure4:
+        caption: Shift. The test points move, and the model does not.
+        rows:
+          - &shift_row
+            - plot: boundary
+              each: splits
+              <<: &moons_shift {datasets: [moons], models: [mlp], splits: [test, shear, rotation, translation]}
+          - [{plot: curves, <<: *moons_shift}]
+      figure5:
+        caption: &methods_caption >-
+          The four methods: curves above, reliability below. A marker's area follows the share of
+          rows in its bin.
+        rows:
+          - [{plot: curves, each: methods, <<: &digits {datasets: [digits], models: [mlp], methods: &four [msp, temp, sat, de]}}]
+          - [{plot: reliability, each: methods, <<: *digits}]
+      budget:
+        caption: >-
+          Above, the error budget, whose terms add up to the expected gap. Capacity is drawn below
+          zero where it is negative. Below, the paper's bound on that gap.
+        rows:
+          - - {plot: budget, each: models, <<: *moons_capacity}
+            - {plot: budget, <<: &moons_066 {datasets: [moons_066], models: [mlp]}}
+          - - {plot: bound, each: models, <<: *moons_capacity}
+            - {plot: bound, <<: *moons_066}
+    tables:
+      table1:
+        caption: The four methods, in the form of the paper's table 1 but on other data.
+        select: [{<<: *digits, methods: &five [msp, temp, sat, sat_abstain, de]}]
+      budget: &budget
+        caption: >-
+          The error budget. Noise, capacity and ranking add up to the expected gap, and with the
+          residual to the E-AURC.
+        metrics: [noise, capacity, ranking, expected_gap, residual, eaurc]
+        select: [*moons_capacity, *moons_066]
+      bound: &bound
+        caption: >-
+          The paper's terms, as corrected. The first three add up to its bound on the expected gap.
+        metrics: [eps_bayes, eps_approx, eps_rank, bound, expected_gap, eps_stat, d_rank]
+        select: [*moons_capacity, *moons_noise]
+    claims:
+      capacity: [&moons_by_capacity {<<: *moons_capacity, along: models}]
+      noise: [&moons_by_noise {<<: *moons_noise, along: datasets}]
+      temperature_ece: [*digits]
+      temperature_gap: [*digits]
+      sat: [*digits]
+      ensembles: [*digits]
+      shift:
+        - &by_shear {<<: *moons_shift, splits: [test, shear], along: splits}
+        - &by_rotation {<<: *moons_shift, splits: [test, rotation], along: splits}
+        - &by_translation {<<: *moons_shift, splits: [test, translation], along: splits}
+
+  cpu:
+    description: >-
+      A study that fits a laptop: two moons, and short runs on a part of CIFAR-10's training images,
+      judged on its whole test set, on human votes, and on corruptions that selgap generates. These
+      are not the paper's recipes, and most are not its models.
+    fewer_seeds: {sat: 3}
+    figures:
+      figure1: *figure1
+      figure2:
+        caption: Capacity, on two moons and on CIFAR-10. DINOv2 was pretrained on other images.
+        rows:
+          - *capacity_row
+          - [{plot: curves, <<: &short_capacity {datasets: [cifar10_short], models: [logistic, cnn, dinov2]}}]
+      figure3:
+        caption: >-
+          Label noise. CIFAR-10N's held-out training images are ranked by how many of their three
+          annotators erred, and judged by the clean label.
+        rows:
+          - *noise_row
+          - - {plot: curves, <<: *moons_noise}
+            - plot: curves
+              <<: &short_noise
+                <<: &short {datasets: [cifar10_short], models: [cnn]}
+                evaluate_on: cifar10n
+                splits: &noisiest [all, noisiest50, noisiest25, noisiest10]
+      figure4:
+        caption: Shift. The corruptions of CIFAR-10's test images are generated, and not CIFAR-10-C.
+        rows:
+          - *shift_row
+          - - {plot: curves, <<: *moons_shift}
+            - {plot: curves, <<: &short_shift {<<: *short, evaluate_on: generated, splits: [severity1, severity3, severity5]}}
+      figure5:
+        caption: *methods_caption
+        rows:
+          - [{plot: curves, each: methods, <<: &short_methods {<<: *short, methods: *four}}]
+          - [{plot: reliability, each: methods, <<: *short_methods}]
+      figure6:
+        caption: &advantage_caption >-
+          How the advantage of a loss predictor over the model's own confidence changes during
+          training. The shade spans the seeds.
+        rows: [[{plot: advantage, <<: *short_methods}]]
+      budget:
+        caption: &votes_caption >-
+          Above, the error budget; below, the paper's bound. From votes, the expected gap is that
+          against a random annotator, and each term has its bracket in parentheses. With CIFAR-10N's
+          three votes an image, the brackets are wide.
+        rows:
+          - - {plot: budget, <<: &moons_033 {datasets: [moons_033], models: [mlp]}}
+            - {plot: budget, <<: &short_10h {<<: *short, evaluate_on: cifar10h}}
+            - {plot: budget, <<: &short_10n {<<: *short_noise, splits: [all]}}
+          - - {plot: bound, <<: *moons_033}
+            - {plot: bound, <<: *short_10h}
+            - {plot: bound, <<: *short_10n}
+    tables:
+      table2:
+        caption: The four methods, in the form of the paper's table 2 but from short runs.
+        select: [{<<: *short, methods: *five}]
+      capacity:
+        caption: Three models of growing capacity.
+        select: [*short_capacity]
+      budget:
+        <<: *budget
+        select: &short_budgets [*moons_033, {<<: *short_10h, methods: *four}, *short_10n]
+      bound: {<<: *bound, select: *short_budgets}
+      calibrators: &calibrators
+        caption: Calibrators, each fitted on the validation rows. Vector and Dirichlet scaling can change the predicted class.
+        metrics: [accuracy, eaurc, tie_slack, ece, equal_mass_ece, classwise_ece, nll, brier]
+        select: [{<<: *short, methods: &calibrated [msp, temp, isotonic, binning, vector, dirichlet]}]
+      shift_term: &shift
+        caption: >-
+          The shift term is the gap on the shifted rows minus that on the source rows. The MMD test
+          compares their features; its p-value cannot go below 0.001.
+        of: shift
+        metrics: [accuracy, eaurc, shift, mmd, mmd_p]
+        select: [&moons_shifted {<<: *moons_shift, splits: [shear, rotation, translation]}, *short_shift]
+      slack: &slack
+        caption: The smaller sources of slack, beside the gap. Optimisation slack is in units of the training loss.
+        metrics: [eaurc, tie_slack, threshold_noise, optimisation_slack]
+        select: [*short_capacity]
+      loss_prediction: &loss_prediction
+        caption: The loss predictor's advantage at the last epoch, its change since the first, and the multicalibration error.
+        of: predict_loss
+        metrics: [advantage, advantage_change, multicalibration]
+        select: [*short_methods]
+    claims:
+      capacity: [*moons_by_capacity, {<<: *short_capacity, along: models}]
+      noise: [*moons_by_noise, {<<: *short_noise, along: splits}]
+      temperature_ece: [*short]
+      temperature_gap: [*short]
+      sat: [*short]
+      ensembles: [*short]
+      calibrators: [*short]
+      shift: [*by_shear, *by_rotation, *by_translation, {<<: *short_shift, along: splits}]
+      loss_prediction: [*short]
+
+  paper:
+    description: >-
+      The vision experiments of Rabanser and Papernot (2025). The table of runs below gives the
+      recipes that were used, and the comparison shows only cells trained by the paper's.
+    device: cuda
+    figures:
+      figure1: *figure1
+      figure2:
+        caption: Capacity, on two moons, CIFAR-100 and StanfordCars.
+        rows:
+          - *capacity_row
+          - [{plot: curves, each: datasets, datasets: [cifar100, stanford_cars], models: &three [cnn, resnet18, wrn50]}]
+      figure3:
+        caption: >-
+          Label noise. Held-out training images are ranked by their annotators' errors, and judged by
+          the clean label. CIFAR-100N has one vote an image, so its noisiest 10% and 25% are draws
+          from one tied pool.
+        rows:
+          - *noise_row
+          - - {plot: curves, <<: *moons_noise}
+            - {plot: curves, <<: &cifar10n {datasets: [cifar10_80], models: [resnet18], evaluate_on: cifar10n, splits: *noisiest}}
+            - {plot: curves, <<: &cifar100n {datasets: [cifar100_80], models: [resnet18], evaluate_on: cifar100n, splits: *noisiest}}
+      figure4:
+        caption: Shift, on two moons, CIFAR-10-C and Camelyon17, whose hospitals count from 0.
+        rows:
+          - *shift_row
+          - - {plot: curves, <<: *moons_shift}
+            - plot: curves
+              <<: &cifar10c
+                datasets: [cifar10]
+                models: [resnet18]
+                evaluate_on: cifar10c
+                splits: [severity1, severity2, severity3, severity4, severity5]
+            - {plot: curves, <<: &camelyon17 {datasets: [camelyon17], models: [resnet18], splits: [id_val, val, test]}}
+      figure5:
+        caption: *methods_caption
+        rows:
+          - [{plot: curves, each: methods, <<: &cifar100 {datasets: [cifar100], models: *three, methods: *four}}]
+          - [{plot: reliability, each: methods, <<: *cifar100}]
+      figure6:
+        caption: *advantage_caption
+        rows:
+          - - plot: advantage
+              each: datasets
+              <<: &held_out {datasets: [cifar10_80, cifar100_80, stanford_cars_80], models: [resnet18], methods: *four}
+      budget:
+        caption: *votes_caption
+        rows:
+          - - {plot: budget, <<: *moons_033}
+            - {plot: budget, <<: &cifar10h {datasets: [cifar10], models: [resnet18], evaluate_on: cifar10h}}
+            - {plot: budget, <<: &cifar10n_all {<<: *cifar10n, splits: [all]}}
+          - - {plot: bound, <<: *moons_033}
+            - {plot: bound, <<: *cifar10h}
+            - {plot: bound, <<: *cifar10n_all}
+    tables:
+      table1:
+        caption: &table_caption Three architectures under the four methods.
+        select: [{datasets: [cifar100], models: *three, methods: *five}]
+      table2:
+        caption: *table_caption
+        select: [{datasets: [cifar10], models: *three, methods: *five}]
+      table3:
+        caption: *table_caption
+        select: [{datasets: [stanford_cars], models: *three, methods: *five}]
+      budget:
+        <<: *budget
+        select: &paper_budgets [*moons_033, {<<: *cifar10h, models: *three}, *cifar10n_all]
+      bound: {<<: *bound, select: *paper_budgets}
+      calibrators:
+        <<: *calibrators
+        select: [{<<: &main {datasets: [cifar100, cifar10, stanford_cars], models: *three}, methods: *calibrated}]
+      shift_term:
+        <<: *shift
+        select: [*moons_shifted, *cifar10c, {<<: *camelyon17, splits: [val, test]}]
+      hospitals:
+        caption: Camelyon17 by split and by hospital.
+        select:
+          - {<<: *camelyon17, splits: [id_val, "id_val:hospital=0", "id_val:hospital=3", "id_val:hospital=4", val, test]}
+      slack: {<<: *slack, select: [*main]}
+      loss_prediction: {<<: *loss_prediction, select: [*held_out]}
+    claims:
+      capacity: [*moons_by_capacity, {<<: *main, along: models}]
+      noise:
+        - *moons_by_noise
+        - {<<: *cifar10n, along: splits}
+        - {<<: *cifar100n, splits: [all, noisiest50, noisiest25], along: splits}
+      temperature_ece: [*main]
+      temperature_gap: [*main]
+      sat: [*main]
+      ensembles: [*main]
+      calibrators: [*main]
+      shift:
+        - *by_shear
+        - *by_rotation
+        - *by_translation
+        - {<<: *cifar10c, along: splits}
+        - {<<: *camelyon17, splits: [id_val, val], along: splits}
+        - {<<: *camelyon17, splits: [id_val, test], along: splits}
+      loss_prediction: [*held_out]

@@ -1,0 +1,93 @@
+import os
+import sys
+import time
+
+from selgap.study.execution import failures
+from selgap.study.job import RECEIPT
+from selgap.study.plan import Plan
+from selgap.study.validation import BUILT_IN_TABLES, validate
+
+STARTED = time.time()
+sys.path.append(os.getcwd())  # for users' own definitions
+
+
+def or_stop(function, *arguments):
+    """End with the message alone: Snakemake would bury it in a traceback."""
+    try:
+        return function(*arguments)
+    except ValueError as error:
+        print(f"selgap: {error}", file=sys.stderr, flush=True)
+        os._exit(2)
+
+
+study = or_stop(validate, config)
+plans = {}
+
+
+wildcard_constraints:
+    job="[^/]+",
+    preset=r"\w+",
+    name=r"\w+",
+    stage=r"\w+",
+
+
+def plan(preset):
+    if preset not in plans:
+        plans[preset] = or_stop(Plan, study, preset)
+    return plans[preset]
+
+
+def target(preset, view=None):
+    return lambda _: or_stop(plan(preset).target, view)
+
+
+def view_names():
+    presets = study.presets.values()
+    names = {name for each in presets for name in (*each.figures, *each.tables)}
+    return sorted(names | set(BUILT_IN_TABLES))
+
+
+def find_job(address):
+    for preset in dict.fromkeys([*plans, *study.presets]):
+        if address in plan(preset).jobs:
+            return plan(preset).jobs[address]
+    raise ValueError(f"The config or code no longer means {address}. Run again.")
+
+
+def job_of(stage, wildcards):
+    if hasattr(wildcards, "job"):
+        return or_stop(find_job, f"runs/{stage}/{wildcards.job}")
+    return plan(wildcards.preset).views[stage, wildcards.get("name", stage)]
+
+
+def receipt(stage):
+    return f"runs/{stage}/{{job}}/{RECEIPT}"
+
+
+def needs(stage):
+    """A job's named inputs. Their paths hold their keys, so time stamps say nothing."""
+    return unpack(
+        lambda wildcards: {
+            name: ancient(f"{folder}/{RECEIPT}")
+            for name, folder in job_of(stage, wildcards).inputs.items()
+        }
+    )
+
+
+def description(stage):
+    return lambda wildcards: job_of(stage, wildcards).to_json()
+
+
+def stamp_of(stage):
+    return lambda w: ancient(plan(w.preset).stamp(job_of(stage, w)))
+
+
+def stamped_files(wildcards):
+    return plan(wildcards.preset).outputs(job_of(wildcards.stage, wildcards))
+
+
+def figures_of(wildcards):
+    return [
+        ancient(f"results/{wildcards.preset}/figures/{name}.png")
+        for name in study.presets[wildcards.preset].figures
+    ]

@@ -1,0 +1,62 @@
+# Local, since compute nodes often have no network.
+rule download:
+    output:
+        receipt("download"),
+    log:
+        "logs/download/{job}.log",
+    localrule: True
+    conda:
+        "../envs/pipeline.yaml"
+    params:
+        job=description("download"),
+    script:
+        "../workflow_scripts/run_job.py"
+
+
+# Pretrained weights, at a recorded revision.
+rule fetch_weights:
+    output:
+        receipt("fetch_weights"),
+    log:
+        "logs/fetch_weights/{job}.log",
+    localrule: True
+    conda:
+        "../envs/pipeline.yaml"
+    params:
+        job=description("fetch_weights"),
+    script:
+        "../workflow_scripts/run_job.py"
+
+
+# One array a split, with the validation rows held out.
+rule prepare:
+    input:
+        needs("prepare"),
+    output:
+        receipt("prepare"),
+    log:
+        "logs/prepare/{job}.log",
+    benchmark:
+        "logs/prepare/{job}.tsv"
+    conda:
+        "../envs/pipeline.yaml"
+    params:
+        job=description("prepare"),
+    script:
+        "../workflow_scripts/run_job.py"
+
+
+# Shifted inputs or human annotations for a prepared dataset.
+rule derive:
+    input:
+        needs("derive"),
+    output:
+        receipt("derive"),
+    log:
+        "logs/derive/{job}.log",
+    conda:
+        "../envs/pipeline.yaml"
+    params:
+        job=description("derive"),
+    script:
+        "../workflow_scripts/run_job.py"

@@ -1,0 +1,66 @@
+# Figures, tables and the report have fixed paths, so each hangs on a stamp whose path holds its
+# key. That keeps them current even where Snakemake's own records are lost.
+rule stamp:
+    output:
+        "results/{preset}/.keys/{stage}.{name}.{key}",
+    log:
+        "logs/stamp/{preset}.{stage}.{name}.{key}.log",
+    localrule: True
+    conda:
+        "../envs/pipeline.yaml"
+    params:
+        files=stamped_files,
+    script:
+        "../workflow_scripts/stamp.py"
+
+
+rule figure:
+    input:
+        needs("figure"),
+        stamp=stamp_of("figure"),
+    output:
+        multiext("results/{preset}/figures/{name}", ".pdf", ".png"),
+    log:
+        "logs/figure/{preset}.{name}.log",
+    localrule: True
+    conda:
+        "../envs/pipeline.yaml"
+    params:
+        job=description("figure"),
+    script:
+        "../workflow_scripts/run_job.py"
+
+
+rule table:
+    input:
+        needs("table"),
+        stamp=stamp_of("table"),
+    output:
+        multiext("results/{preset}/tables/{name}", ".csv", ".md", ".tex"),
+    log:
+        "logs/table/{preset}.{name}.log",
+    localrule: True
+    conda:
+        "../envs/pipeline.yaml"
+    params:
+        job=description("table"),
+    script:
+        "../workflow_scripts/run_job.py"
+
+
+rule report:
+    input:
+        needs("report"),
+        stamp=stamp_of("report"),
+        figures=figures_of,
+    output:
+        "results/{preset}/report.html",
+    log:
+        "logs/report/{preset}.log",
+    localrule: True
+    conda:
+        "../envs/pipeline.yaml"
+    params:
+        job=description("report"),
+    script:
+        "../workflow_scripts/run_job.py"

@@ -1,0 +1,41 @@
+"""Whether two samples come from one distribution: an MMD permutation test."""
+
+import numpy as np
+
+from selgap.checks import Array
+from selgap.predictions import Predictions
+
+
+def mmd_test(
+    source: Predictions, shifted: Predictions, rows: int = 1000, permutations: int = 999
+) -> tuple[float, float]:
+    """The unbiased squared MMD and its p-value, on the features if there are any, else logits.
+
+    The kernel is Gaussian, with the median squared distance as its width. Each side gives up to
+    `rows` rows, and no id serves both: an image and its corruption are not independent.
+    """
+    rng = np.random.default_rng(0)
+    first = rng.permutation(np.sort(source.ids))[: min(rows, len(source) // 2)]
+    second = rng.permutation(np.setdiff1d(shifted.ids, first))[:rows]
+    if min(len(first), len(second)) < 2:
+        raise ValueError("The MMD test needs two or more distinct rows on each side.")
+    points = np.vstack([_points(source.with_ids(first)), _points(shifted.with_ids(second))])
+    squares = (points**2).sum(axis=1)
+    distances = np.maximum(squares[:, None] + squares - 2 * points @ points.T, 0)
+    kernel = np.exp(-distances / (np.median(distances) or 1))
+    np.fill_diagonal(kernel, 0)
+
+    m, n = len(first), len(second)
+    sides = np.tile(np.arange(m + n) < m, (permutations + 1, 1)).astype(float)
+    sides[1:] = rng.permuted(sides[1:], axis=1)
+    to_first = sides @ kernel
+    within_first = (to_first * sides).sum(axis=1)
+    across = to_first.sum(axis=1) - within_first
+    within_second = kernel.sum() - within_first - 2 * across
+    mmd = within_first / (m * (m - 1)) + within_second / (n * (n - 1)) - 2 * across / (m * n)
+    return float(mmd[0]), float(np.mean(mmd >= mmd[0] - 1e-12))
+
+
+def _points(rows: Predictions) -> Array:
+    points = rows.need_logits() if rows.features is None else rows.features
+    return np.where(np.isfinite(points), points, 0).astype(np.float64)

@@ -1,0 +1,130 @@
+"""A dataset as arrays, and its prepared form on disk, which is read in bounded memory."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from selgap.checks import Array, same_rows
+from selgap.files import atomic, read_json, write_json
+
+log = logging.getLogger(__name__)
+_CHUNK_ROWS = 512
+
+
+class Rows(Protocol):
+    """An array, or anything that builds rows on demand from an array of row numbers."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, rows: Any, /) -> Any: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """`inputs` are uint8 images (rows, height, width, channels) or vectors (rows, features)."""
+
+    inputs: Rows
+    labels: Array
+    ids: Array
+    posterior: Array | None = None
+    groups: dict[str, Array] = field(default_factory=dict)
+
+    def take(self, rows: Array) -> Self:
+        return replace(
+            self,
+            inputs=_Subset(self.inputs, rows),
+            labels=self.labels[rows],
+            ids=self.ids[rows],
+            posterior=None if self.posterior is None else self.posterior[rows],
+            groups={name: values[rows] for name, values in self.groups.items()},
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    classes: list[str]
+    splits: dict[str, Split]
+
+    def save(self, folder: Path) -> None:
+        for name, split in self.splits.items():
+            if not len(split.labels):
+                raise ValueError(f"The split `{name}` has no rows. The dataset needs more data.")
+            same_rows(labels=split.labels, ids=split.ids, inputs=np.empty(len(split.inputs)))
+            if split.labels.min() < 0 or split.labels.max() >= len(self.classes):
+                raise ValueError(f"Labels in `{name}` must lie from 0 to {len(self.classes) - 1}.")
+        with atomic(folder / "data") as scratch:
+            scratch.mkdir()
+            for name, split in self.splits.items():
+                _write_rows(scratch / f"{name}.inputs.npy", split.inputs)
+                columns = {"labels": split.labels.astype(np.int64), "ids": split.ids}
+                columns |= {} if split.posterior is None else {"posterior": split.posterior}
+                columns |= {f"groups.{key}": values for key, values in split.groups.items()}
+                np.savez(scratch / f"{name}.npz", allow_pickle=False, **columns)
+            header = {"classes": self.classes, "splits": list(self.splits)}
+            write_json("dataset", scratch / "dataset.json", header)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        header = read_json("dataset", folder / "data/dataset.json")
+        splits = {}
+        for name in header["splits"]:
+            with np.load(folder / f"data/{name}.npz", allow_pickle=False) as stored:
+                groups = {k.partition(".")[2]: stored[k] for k in stored if k.startswith("groups.")}
+                inputs = np.load(folder / f"data/{name}.inputs.npy", mmap_mode="r")
+                columns = stored["labels"], stored["ids"], stored.get("posterior")
+                splits[name] = Split(inputs, *columns, groups)
+        return cls(header["classes"], splits)
+
+
+def numbered_split(name: str, inputs: Rows, labels: Array) -> Split:
+    """A split whose ids are its name and the row number, such as `test/00042`."""
+    return Split(inputs, labels, row_ids(name, len(labels)))
+
+
+def row_ids(name: str, count: int) -> Array:
+    return np.array([f"{name}/{row:05d}" for row in range(count)])
+
+
+def stratified(labels: Array, share: float) -> tuple[Array, Array]:
+    """The rows of a fixed draw of `share` of each class, and the other rows."""
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    # Evenly spaced through the classes in turn: each is off by less than one row.
+    quota = np.floor(np.arange(len(labels) + 1) * share + 0.5)
+    chosen = np.diff(quota) > 0
+    return np.sort(by_class[chosen]), np.sort(by_class[~chosen])
+
+
+@dataclass(frozen=True, eq=False)
+class _Subset:
+    inputs: Rows
+    rows: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, rows: Array) -> Array:
+        return self.inputs[self.rows[rows]]
+
+
+def _write_rows(path: Path, inputs: Rows) -> None:
+    count = len(inputs)
+    with path.open("wb") as file:
+        for number, start in enumerate(range(0, count, _CHUNK_ROWS), 1):
+            chunk = np.asarray(inputs[np.arange(start, min(start + _CHUNK_ROWS, count))])
+            if chunk.ndim == 2:
+                chunk = chunk.astype(np.float32)
+            elif chunk.ndim != 4 or chunk.dtype != np.uint8:
+                raise ValueError(
+                    "Inputs must be uint8 images (rows, height, width, channels) or vectors "
+                    f"(rows, features), but they are {chunk.dtype} of shape {chunk.shape}."
+                )
+            if start == 0:
+                shape = (count, *chunk.shape[1:])
+                header = {"descr": chunk.dtype.str, "fortran_order": False, "shape": shape}
+                np.lib.format.write_array_header_1_0(file, header)
+            file.write(chunk.tobytes())
+            if number % 40 == 0:
+                log.info("%s: %d of %d rows", path.name, start + len(chunk), count)

@@ -1,0 +1,92 @@
+"""Rebuilding the official layouts from the Parquet mirrors on Hugging Face."""
+
+import csv
+import json
+from collections.abc import Iterator
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from pyarrow import parquet
+from scipy.io import savemat
+
+from selgap.data.cars import ANNOTATIONS
+
+# The mirror holds the training batches in another order. Each begins with its own labels.
+_FIRST_LABELS = {
+    (6, 9, 9, 4, 1): 1,
+    (1, 6, 6, 8, 8): 2,
+    (8, 5, 0, 6, 9): 3,
+    (0, 6, 0, 2, 7): 4,
+    (1, 8, 5, 1, 5): 5,
+}
+
+
+def cifar10(downloads: list[Path], folder: Path) -> None:
+    root = _made(folder / "cifar-10-batches-bin")
+    (root / "test_batch.bin").write_bytes(b"".join(_records(downloads, "test", "label")))
+    train = list(_records(downloads, "train", "label"))
+    size = len(train) // 5
+    for start in range(0, len(train), size):
+        batch = train[start : start + size]
+        number = _FIRST_LABELS.get(tuple(record[0] for record in batch[:5]))
+        if number is None:
+            raise ValueError("its training rows are not in the official batches")
+        (root / f"data_batch_{number}.bin").write_bytes(b"".join(batch))
+
+
+def cifar100(downloads: list[Path], folder: Path) -> None:
+    root = _made(folder / "cifar-100-binary")
+    for split in ("train", "test"):
+        records = _records(downloads, split, "coarse_label", "fine_label")
+        (root / f"{split}.bin").write_bytes(b"".join(records))
+
+
+def stanford_cars(downloads: list[Path], folder: Path) -> None:
+    features = json.loads(parquet.read_schema(downloads[0]).metadata[b"huggingface"])
+    names = np.array(features["info"]["features"]["label"]["names"], object)
+    savemat(_made(folder / "devkit") / "cars_meta.mat", {"class_names": names})
+    for split, file in ANNOTATIONS.items():
+        images, annotations = _made(folder / f"cars_{split}"), []
+        for number, row in enumerate(_rows(downloads, split), 1):
+            (images / f"{number:05d}.jpg").write_bytes(row["image"]["bytes"])
+            annotations.append((row["label"] + 1, f"{number:05d}.jpg"))
+        table = np.array(annotations, [("class", object), ("fname", object)])
+        savemat(folder / file, {"annotations": table})
+
+
+def camelyon17(downloads: list[Path], folder: Path) -> None:
+    root = _made(folder / "camelyon17_v1.0")
+    (root / "RELEASE_v1.0.txt").touch()
+    with (root / "metadata.csv").open("w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(",patient,node,x_coord,y_coord,tumor,slide,center,split".split(","))
+        # `validation` mixes id_val with val. As in the official file, the centre tells them apart.
+        for split in ("train", "validation", "test"):
+            for row in _rows(downloads, split):
+                patient, x, y = f"{int(row['patient']):03d}", row["x_coord"], row["y_coord"]
+                slide = f"patient_{patient}_node_{row['node']}"
+                patch = _made(root / "patches" / slide) / f"patch_{slide}_x_{x}_y_{y}.png"
+                patch.write_bytes(row["image"]["bytes"])
+                place = row["image_id"], patient, row["node"], x, y
+                held_out = int(split != "train")
+                table.writerow([*place, row["label"], row["slide"], row["center"], held_out])
+
+
+def _rows(downloads: list[Path], split: str) -> Iterator[dict[str, Any]]:
+    for path in sorted(path for path in downloads if path.name.startswith(f"{split}-")):
+        for batch in parquet.ParquetFile(path).iter_batches(256):
+            yield from batch.to_pylist()
+
+
+def _records(downloads: list[Path], split: str, *labels: str) -> Iterator[bytes]:
+    for row in _rows(downloads, split):
+        image = np.asarray(Image.open(BytesIO(row["img"]["bytes"])).convert("RGB"))
+        yield bytes(row[label] for label in labels) + image.transpose(2, 0, 1).tobytes()
+
+
+def _made(folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

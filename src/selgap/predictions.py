@@ -1,0 +1,122 @@
+"""The one record that the stages exchange."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from selgap import checks
+from selgap.checks import Array
+from selgap.files import atomic, from_json, to_json
+
+_ARRAYS = ("ids", "labels", "logits", "predicted", "confidence", "posterior", "votes", "features")
+_MAPPINGS = ("groups", "scores")
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """A model's outputs on labelled rows: `logits`, or a bare `predicted` and `confidence`.
+
+    Rows that derive from one source row, such as an image and its corruption, share an id
+    across records. Within a record, ids are unique.
+    """
+
+    ids: Array
+    labels: Array
+    logits: Array | None = None
+    predicted: Array | None = None
+    confidence: Array | None = None
+    posterior: Array | None = None
+    votes: Array | None = None
+    features: Array | None = None
+    groups: Mapping[str, Array] = field(default_factory=dict)
+    scores: Mapping[str, Array] = field(default_factory=dict)
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        bare = (self.predicted is not None, self.confidence is not None)
+        if bare != (self.logits is None,) * 2:
+            raise ValueError("Give either logits, or both predicted and confidence.")
+        checked: dict[str, Any] = {"ids": _ids(self.ids)}
+        tables = {"logits": checks.logits, "posterior": checks.posterior, "votes": checks.votes}
+        for name, check in tables.items():
+            if getattr(self, name) is not None:
+                checked[name] = check(getattr(self, name))
+        widths = {name: checked[name].shape[1] for name in tables if name in checked}
+        if len(set(widths.values())) > 1:
+            raise ValueError(f"The numbers of classes differ: {widths}.")
+        count = next(iter(widths.values()), None)
+        checked["labels"] = checks.classes(self.labels, "labels", count)
+        if self.predicted is not None and self.confidence is not None:
+            checked["predicted"] = checks.classes(self.predicted, "predicted", count)
+            checked["confidence"] = checks.probabilities(self.confidence, "confidence")
+        if self.features is not None:
+            checked["features"] = checks.numbers(self.features, "features", 2)
+        groups = {k: checks.array(v, k).astype(str) for k, v in self.groups.items()}
+        scores = {k: checks.numbers(v, k) for k, v in self.scores.items()}
+        checks.same_rows(**checked)
+        checks.same_rows(**{"ids": checked["ids"], **groups, **scores})
+        for name, value in {**checked, "groups": groups, "scores": scores}.items():
+            object.__setattr__(self, name, value)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def answers(self) -> Array:
+        """The predicted class of each row."""
+        return self.need_logits().argmax(axis=1) if self.predicted is None else self.predicted
+
+    @property
+    def correct(self) -> Array:
+        return self.answers == self.labels
+
+    def need_logits(self) -> Array:
+        if self.logits is None:
+            raise ValueError("This step needs logits, but the predictions hold only a confidence.")
+        return self.logits
+
+    def take(self, rows: Array) -> Self:
+        changes: dict[str, Any] = {k: v[rows] for k, v in self._arrays().items()}
+        for kind in _MAPPINGS:
+            changes[kind] = {k: v[rows] for k, v in getattr(self, kind).items()}
+        return replace(self, **changes)
+
+    def with_ids(self, ids: Array) -> Self:
+        """The rows with these ids, in this order."""
+        checks.refuse(~np.isin(ids, self.ids), ids, "ids", "the predictions lack that id")
+        order = np.argsort(self.ids)
+        return self.take(order[np.searchsorted(self.ids, ids, sorter=order)])
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = self._arrays()
+        for kind in _MAPPINGS:
+            arrays |= {f"{kind}.{k}": v for k, v in getattr(self, kind).items()}
+        header = to_json("predictions", {"provenance": dict(self.provenance)})
+        with atomic(path) as scratch, scratch.open("wb") as file:
+            np.savez(file, header=header, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path, allow_pickle=False) as stored:
+            header = str(stored["header"]) if "header" in stored else "{}"
+            fields = from_json("predictions", header, path)
+            fields |= {name: stored[name] for name in _ARRAYS if name in stored}
+            for kind in _MAPPINGS:
+                keys = [key for key in stored if key.startswith(f"{kind}.")]
+                fields[kind] = {key.partition(".")[2]: stored[key] for key in keys}
+        return cls(**fields)
+
+    def _arrays(self) -> dict[str, Array]:
+        return {k: getattr(self, k) for k in _ARRAYS if getattr(self, k) is not None}
+
+
+def _ids(values: Array) -> Array:
+    ids = checks.array(values, "ids")
+    ids = ids if ids.dtype.kind in "iu" else ids.astype(str)
+    repeated = np.ones(len(ids), bool)
+    repeated[np.unique(ids, return_index=True)[1]] = False
+    checks.refuse(repeated, ids, "ids", "an earlier row has that id")
+    return ids

@@ -1,0 +1,1 @@
+"""One module a rule: read the inputs of a job, call the library, write its outputs."""

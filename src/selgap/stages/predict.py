@@ -1,0 +1,36 @@
+"""Store a trained model's `Predictions` for each split, at its end or at each snapshot."""
+
+import torch
+
+from selgap.data.dataset import Dataset
+from selgap.files import read_json
+from selgap.stages.splits import split_file
+from selgap.stages.train import RECORD
+from selgap.study.job import Job
+from selgap.vision import devices
+from selgap.vision.batches import Batches, View
+from selgap.vision.classifier import Classifier, weights_file
+from selgap.vision.extraction import predict
+
+
+def run(job: Job) -> None:
+    settings, trained = job.settings, job.input("run")
+    device, view = devices.require(settings["device"]), View(**settings["view"])
+    splits = Dataset.load(job.input("data")).splits
+    names = ["validation", "test"] if "epochs" in settings else [n for n in splits if n != "train"]
+    batches = {name: Batches(splits[name].inputs, view, device) for name in names}
+
+    record = read_json("training", trained / RECORD)
+    sample, weights = batches[names[0]].get(torch.arange(1)), job.optional_input("weights")
+    pretrained = weights and weights / "files"
+    model = Classifier(settings, sample, record["classes"], record["rows"], pretrained)
+    for epoch in settings.get("epochs", [None]):
+        model.restore(weights_file(trained, epoch))
+        provenance = {
+            "run": trained.name,
+            "training_loss": record["losses"][(epoch or 0) - 1],
+            "validation_rows": record["validation_rows"],
+        }
+        for name in names:
+            rows = predict(model, batches[name], splits[name], provenance)
+            rows.save(split_file(job.folder, name, epoch))

@@ -1,0 +1,185 @@
+"""The typed form of `config.yaml`. Unknown keys are refused."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, StringConstraints
+
+# Names end up in paths and in Snakemake targets.
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
+Definition = Annotated[str, StringConstraints(pattern=r"^[\w.]+:\w+$")]
+Checksum = Annotated[str, StringConstraints(pattern=r"^(md5|sha1|sha256):[0-9a-f]+$")]
+Device = Literal["cpu", "cuda"]
+Dimension = Literal["datasets", "models", "methods", "splits"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Training(Section):
+    """A part of a recipe. A later part overrides the keys that it sets."""
+
+    epochs: PositiveInt | None = None
+    batch_size: PositiveInt | None = None
+    learning_rate: PositiveFloat | None = None
+    momentum: float | None = Field(None, gt=0, lt=1)
+    weight_decay: float | None = Field(None, ge=0)
+    snapshots: list[PositiveInt] | None = None
+
+
+class Origin(Section):
+    """One place that serves a source. Its downloads must unpack to the source's `files`."""
+
+    downloads: dict[str, Checksum | None]
+    unpack: Definition = "selgap.data.archives:unpack"
+
+
+class Source(Section):
+    """Public `files` with their checksums and `origins`, or a folder of one's own at `path`."""
+
+    files: dict[str, Checksum | None] = {}
+    origins: list[Origin] = []
+    folder: str | None = None  # of a local copy within a data folder, if not the source's name
+    path: str | None = None
+
+
+class View(Section):
+    """How stored images become inputs: pad, crop, flip, then resize."""
+
+    crop: PositiveInt | None = None
+    padding: int = Field(0, ge=0)
+    flip: bool = False
+    size: PositiveInt | None = None
+
+
+class Loaded(Section):
+    title: str
+    loader: Definition
+    source: Name | None = None
+    options: dict[str, Any] = {}
+    split_titles: dict[str, str] = {}
+
+
+class Dataset(Loaded):
+    validation: float = Field(0.1, gt=0, lt=1)
+    train_rows: PositiveInt | None = None
+    in_distribution: str = "test"
+    view: View = View()
+    training: Training = Training()
+    device: Device | None = None
+
+
+class Weights(Section):
+    """Pretrained weights: a Hugging Face name, a torchvision name, or a local folder."""
+
+    huggingface: str | None = None
+    revision: str = "main"
+    torchvision: str | None = None
+    path: str | None = None
+
+
+class Model(Section):
+    title: str
+    backbone: Definition
+    options: dict[str, Any] = {}
+    weights: Weights | None = None
+    frozen: bool = False
+    input_size: PositiveInt | None = None
+    training: Training = Training()
+    training_on: dict[Name, Training] = {}
+
+
+class Objective(Section):
+    definition: Definition
+    options: dict[str, Any] = {}
+
+
+class Method(Section):
+    title: str
+    objective: Name = "cross_entropy"
+    ensemble: bool = False
+    calibrator: Definition | None = None
+    options: dict[str, Any] = {}
+    score: Definition = "selgap.analysis.scores:msp"
+
+
+class LossPredictor(Section):
+    epochs: PositiveInt
+    batch_size: PositiveInt
+    learning_rate: PositiveFloat
+
+
+class Selection(Section):
+    """Every combination of these, each one a curve, a row of a table or a side of a claim."""
+
+    datasets: list[Name] = Field(min_length=1)
+    models: list[Name] = Field(min_length=1)
+    methods: list[Name] = Field(["msp"], min_length=1)
+    splits: list[str] = Field(["test"], min_length=1)
+    evaluate_on: Name | None = None
+
+
+class Panel(Selection):
+    plot: Literal["gap", "curves", "boundary", "reliability", "budget", "bound", "advantage"]
+    each: Dimension | None = None
+
+
+class Figure(Section):
+    caption: str
+    rows: list[list[Panel]] = Field(min_length=1)
+
+
+class Table(Section):
+    caption: str
+    of: Literal["decompose", "shift", "predict_loss"] = "decompose"
+    metrics: list[str] = ["accuracy", "eaurc", "ece"]
+    select: list[Selection] = Field(min_length=1)
+
+
+class Claim(Section):
+    """How `metric` should move: between `pairs` of methods, or else along a listed order."""
+
+    text: str
+    metric: Literal["eaurc", "ece", "advantage"] = "eaurc"
+    expect: Literal["lower", "higher", "not_lower", "unchanged"]
+    tolerance: PositiveFloat = 0.1
+    pairs: list[tuple[Name, Name]] = []
+
+
+class Evidence(Selection):
+    along: Dimension = "methods"
+
+
+class Preset(Section):
+    description: str
+    seeds: PositiveInt = 5
+    fewer_seeds: dict[Name, PositiveInt] = {}
+    device: Device = "cpu"
+    figures: dict[Name, Figure] = {}
+    tables: dict[Name, Table] = {}
+    claims: dict[Name, list[Evidence]] = {}
+
+
+class Config(Section):
+    preset: Name
+    seeds: PositiveInt | None
+    device: Device | None
+    ensembles: PositiveInt
+    exclude: list[Name]
+    data_folders: list[str]
+    offline: bool
+    download_retries: int = Field(ge=0)
+    checkpoint_seconds: float = Field(ge=0)
+    ece_bins: PositiveInt
+    bootstrap_draws: int = Field(ge=20)
+    training: Training
+    loss_predictor: LossPredictor
+    sources: dict[Name, Source]
+    datasets: dict[Name, Dataset]
+    shifts: dict[Name, Loaded]
+    annotations: dict[Name, Loaded]
+    models: dict[Name, Model]
+    objectives: dict[Name, Objective]
+    methods: dict[Name, Method]
+    claims: dict[Name, Claim]
+    presets: dict[Name, Preset]

@@ -1,0 +1,49 @@
+"""A job, and its address: a hash of its settings, its code and the addresses of its inputs."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+RECEIPT = "receipt.json"
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    stage: str
+    name: str
+    settings: dict[str, Any]
+    code: dict[str, str]  # the fingerprint of each definition that the job runs
+    inputs: dict[str, str]  # the folders of the jobs that it reads
+    hints: dict[str, Any] = field(default_factory=dict)  # what cannot change the result
+
+    @cached_property
+    def key(self) -> str:
+        meaning = [self.stage, self.settings, sorted(self.code.values()), self.inputs]
+        return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()[:12]
+
+    @cached_property
+    def address(self) -> str:
+        return f"runs/{self.stage}/{self.name}-{self.key}"
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.address)
+
+    def input(self, name: str) -> Path:
+        return Path(self.inputs[name])
+
+    def optional_input(self, name: str) -> Path | None:
+        return self.input(name) if name in self.inputs else None
+
+    def numbered_inputs(self, name: str) -> list[Path]:
+        return [Path(path) for key, path in self.inputs.items() if key.rstrip("0123456789") == name]
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+
+def numbered(name: str, jobs: list[Job]) -> dict[str, Job]:
+    return {f"{name}{number}": job for number, job in enumerate(jobs)}

@@ -1,0 +1,136 @@
+"""The jobs that measure one combination of dataset, model, method and split."""
+
+import re
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+from selgap.study.config import Config, Preset, Selection
+from selgap.study.job import Job, numbered
+from selgap.study.runs import Runs
+
+
+class Cell(NamedTuple):
+    dataset: str
+    model: str
+    method: str
+    split: str
+    evaluate_on: str | None
+
+
+def cells(selection: Selection) -> Iterator[Cell]:
+    for parts in product(selection.datasets, selection.models, selection.methods, selection.splits):
+        yield Cell(*parts, selection.evaluate_on)
+
+
+class Measurements:
+    def __init__(self, config: Config, preset: Preset) -> None:
+        self.config, self.preset = config, preset
+        self.runs = Runs(config, config.device or preset.device)
+
+    def series(self, cell: Cell, of: str = "decompose", members: bool = False) -> dict[str, Any]:
+        """A cell as the views see it: its names, its titles, and a result for each replicate.
+
+        With `members`, the seeds are those of all ensembles. A cell that is not run has none.
+        """
+        config, method = self.config, self.config.methods[cell.method]
+        dataset = config.datasets[cell.dataset]
+        data = (config.shifts | config.annotations).get(cell.evaluate_on or "", dataset)
+        seeds = self._seeds(cell, members)
+        if {*cell[:3], cell.evaluate_on, dataset.source, data.source} & set(config.exclude):
+            seeds = []
+        elif cell.split == "train" or (cell.split.startswith("validation") and method.calibrator):
+            raise ValueError(f"`{cell.method}` is fitted on `{cell.split}`: select another split.")
+        replicates = [
+            [self.runs.train(cell.dataset, cell.model, method.objective, seed) for seed in group]
+            for group in seeds
+        ]
+        measure = getattr(self, f"_{of}")
+        return cell._asdict() | {
+            "titles": {
+                "dataset": data.title,
+                "model": config.models[cell.model].title,
+                "method": method.title,
+                "split": (dataset.split_titles | data.split_titles).get(cell.split, cell.split),
+            },
+            "of": of,
+            "seeds": seeds,
+            "runs": [[run.address for run in runs] for runs in replicates],
+            "results": [measure(cell, runs, len(seeds) == 1).address for runs in replicates],
+        }
+
+    def predictions(self, cell: Cell, runs: list[Job]) -> Job:
+        """The method's predictions: those of one run as they are, or ensembled and calibrated."""
+        method = self.config.methods[cell.method]
+        shift = cell.evaluate_on if cell.evaluate_on in self.config.shifts else None
+        members = [self._predict(cell, run, shift) for run in runs]
+        if not (method.ensemble or method.calibrator):
+            return members[0]
+        inputs = numbered("member", members)
+        if method.calibrator:
+            inputs |= numbered("validation", [self._predict(cell, run, None) for run in runs])
+        settings = method.model_dump(include={"calibrator", "options"})
+        name = _name(cell._replace(split="", evaluate_on=shift), runs)
+        return self.runs.add("calibrate", name, settings, [method.calibrator], None, **inputs)
+
+    def _seeds(self, cell: Cell, members: bool) -> list[list[int]]:
+        method, ensembles = self.config.methods[cell.method], self.config.ensembles
+        count = self.config.seeds or self.preset.seeds
+        count = min(count, self.preset.fewer_seeds.get(method.objective, count))
+        if not method.ensemble:
+            return [[seed] for seed in range(count * ensembles if members else count)]
+        starts = range(0, count * ensembles, count) if count > 1 else ()
+        return [list(range(start, start + count)) for start in starts]
+
+    def _predict(self, cell: Cell, run: Job, shift: str | None, snapshots: bool = False) -> Job:
+        return self.runs.predict(run, self.runs.inputs(cell.dataset, cell.model, shift), snapshots)
+
+    def _decompose(self, cell: Cell, runs: list[Job], alone: bool) -> Job:
+        config, score = self.config, self.config.methods[cell.method].score
+        annotations = None
+        if (name := cell.evaluate_on or "") in config.annotations:
+            annotations = self.runs.derive(cell.dataset, name, config.annotations[name])
+        settings = {
+            "split": cell.split,
+            "score": score,
+            "bins": config.ece_bins,
+            "draws": config.bootstrap_draws,
+            "bootstrap_all": alone,
+            "fitted": bool(config.methods[cell.method].calibrator),
+        }
+        inputs = {"predictions": self.predictions(cell, runs), "annotations": annotations}
+        return self.runs.add("decompose", _name(cell, runs), settings, [score], None, **inputs)
+
+    def _shift(self, cell: Cell, runs: list[Job], alone: bool) -> Job:
+        in_distribution = self.config.datasets[cell.dataset].in_distribution
+        source = cell._replace(split=in_distribution, evaluate_on=None)
+        return self.runs.add(
+            "shift",
+            _name(cell, runs),
+            {"source_split": source.split, "split": cell.split},
+            source=self.predictions(source, runs),
+            shifted=self.predictions(cell, runs),
+            source_result=self._decompose(source, runs, alone),
+            shifted_result=self._decompose(cell, runs, alone),
+        )
+
+    def _predict_loss(self, cell: Cell, runs: list[Job], alone: bool) -> Job:
+        config, method = self.config, self.config.methods[cell.method]
+        if cell.evaluate_on or cell.split != "test":
+            raise ValueError("Loss prediction is measured on a dataset's own `test` split only.")
+        members = [self._predict(cell, run, None, snapshots=True) for run in runs]
+        settings = method.model_dump(include={"calibrator", "options"}) | {
+            "epochs": members[0].settings["epochs"],
+            "predictor": config.loss_predictor.model_dump(),
+            "seed": runs[0].settings["seed"],
+            "draws": config.bootstrap_draws,
+        }
+        inputs = numbered("member", members)
+        name = _name(cell, runs)
+        return self.runs.add("predict_loss", name, settings, [method.calibrator], None, **inputs)
+
+
+def _name(cell: Cell, runs: list[Job]) -> str:
+    seeds = "to".join(dict.fromkeys(str(run.settings["seed"]) for run in (runs[0], runs[-1])))
+    parts = [cell.dataset, cell.model, cell.method, f"seed{seeds}", cell.evaluate_on, cell.split]
+    return "-".join(re.sub(r"\W", "_", part) for part in parts if part)

@@ -1,0 +1,100 @@
+"""Turn raw settings into a `Config`, or into one message that says what to mend."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic import ValidationError
+
+from selgap.study.config import Config, Preset, Section, Selection
+
+BUILT_IN_TABLES = ("claims", "comparison", "results")
+
+
+def validate(raw: Mapping[str, Any]) -> Config:
+    try:
+        config = Config.model_validate(raw)
+    except ValidationError as error:
+        # A misspelt key also makes the right one missing: name the cause first.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        where = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden":
+            hint = _suggestion(str(first["loc"][-1]), _keys(Section)) or "Remove it."
+            raise ValueError(f"Unknown config key `{where}`. {hint}") from None
+        raise ValueError(f"Config key `{where}`: {first['msg']}.") from None
+    for where, kind, names, known in _references(config):
+        for name in names:
+            if name is not None and name not in known:
+                hint = _suggestion(name, known) or "Define it in the config."
+                raise ValueError(
+                    f"Unknown {kind} `{name}` in `{where}`. {hint} Known: {', '.join(known)}."
+                )
+    _check_alternatives(config)
+    return config
+
+
+def _references(config: Config) -> Iterator[tuple[str, str, Iterable[str | None], list[str]]]:
+    """Each use of a name: where it stands, its kind, the names used, and those defined."""
+    datasets, models, methods = list(config.datasets), list(config.models), list(config.methods)
+    objectives, test_sets = list(config.objectives), [*config.shifts, *config.annotations]
+    yield "preset", "preset", [config.preset], list(config.presets)
+    everything = list(dict.fromkeys([*datasets, *test_sets, *config.sources, *models, *methods]))
+    yield "exclude", "name", config.exclude, everything
+    for section in ("datasets", "shifts", "annotations"):
+        for name, loaded in getattr(config, section).items():
+            yield f"{section}.{name}", "source", [loaded.source], list(config.sources)
+    for name, model in config.models.items():
+        yield f"models.{name}.training_on", "dataset", model.training_on, datasets
+    for name, method in config.methods.items():
+        yield f"methods.{name}", "objective", [method.objective], objectives
+    for name, claim in config.claims.items():
+        yield f"claims.{name}", "method", [m for pair in claim.pairs for m in pair], methods
+    for name, preset in config.presets.items():
+        yield f"presets.{name}.claims", "claim", preset.claims, list(config.claims)
+        yield f"presets.{name}.fewer_seeds", "objective", preset.fewer_seeds, objectives
+        for place, selection in selections(preset):
+            where = f"presets.{name}.{place}"
+            yield where, "dataset", selection.datasets, datasets
+            yield where, "model", selection.models, models
+            yield where, "method", selection.methods, methods
+            yield where, "shift or annotation", [selection.evaluate_on], test_sets
+
+
+def selections(preset: Preset) -> Iterator[tuple[str, Selection]]:
+    for name, figure in preset.figures.items():
+        yield from ((f"figures.{name}", panel) for row in figure.rows for panel in row)
+    for name, table in preset.tables.items():
+        yield from ((f"tables.{name}", selection) for selection in table.select)
+    for name, evidence in preset.claims.items():
+        yield from ((f"claims.{name}", selection) for selection in evidence)
+
+
+def _check_alternatives(config: Config) -> None:
+    for name, source in config.sources.items():
+        if bool(source.path) == bool(source.files):
+            raise ValueError(f"`sources.{name}` needs either `path` or `files`.")
+    for name, model in config.models.items():
+        weights = model.weights
+        if (
+            weights
+            and sum(map(bool, (weights.huggingface, weights.torchvision, weights.path))) != 1
+        ):
+            raise ValueError(
+                f"`models.{name}.weights` needs one of `huggingface`, `torchvision` and `path`."
+            )
+        if model.frozen and not weights:
+            raise ValueError(f"`models.{name}` is frozen, so it needs pretrained `weights`.")
+    for name, preset in config.presets.items():
+        if name == "reference":
+            raise ValueError("No run writes results/reference: give the preset another name.")
+        for table in set(preset.tables) & set(BUILT_IN_TABLES):
+            raise ValueError(f"`presets.{name}.tables.{table}` is built in: use another name.")
+
+
+def _keys(section: type[Section]) -> set[str]:
+    return set(section.model_fields).union(*map(_keys, section.__subclasses__()))
+
+
+def _suggestion(name: str, known: Iterable[str]) -> str:
+    close = get_close_matches(name, sorted(set(known) - {name}), n=1)
+    return f"Did you mean `{close[0]}`?" if close else ""

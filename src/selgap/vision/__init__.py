@@ -1,0 +1,1 @@
+"""Models, objectives, training and extraction, in torch."""

@@ -1,0 +1,66 @@
+"""The state that lets an interrupted run go on as if nothing had happened."""
+
+import logging
+import signal
+import time
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+
+from selgap.files import FORMATS, atomic
+
+log = logging.getLogger(__name__)
+
+
+class Checkpoints:
+    """Saves `parts` and the random state every `seconds`, and on SIGTERM before stopping."""
+
+    def __init__(self, path: Path, seconds: float, **parts: Any) -> None:
+        self.path, self.seconds, self.parts = path, seconds, parts
+        self.saved, self.stopping = time.monotonic(), False
+
+    def __enter__(self) -> Self:
+        self.before = signal.signal(signal.SIGTERM, lambda *_: setattr(self, "stopping", True))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        signal.signal(signal.SIGTERM, self.before)
+
+    def resume(self) -> dict[str, Any] | None:
+        """Restore the parts, and return the progress that was saved with them, if any."""
+        for leftover in self.path.parent.glob(".partial-*"):
+            leftover.unlink()
+        if not self.path.exists():
+            return None
+        try:
+            state = torch.load(self.path, map_location="cpu", weights_only=True)
+        except Exception as error:
+            log.warning("Starting over, since %s is damaged: %s", self.path, type(error).__name__)
+            return None
+        if state["version"] > FORMATS["training"]:
+            raise ValueError(f"{self.path} was written by a newer selgap. Upgrade selgap.")
+        for name, part in self.parts.items():
+            part.load_state_dict(state["parts"][name])
+        torch.set_rng_state(state["random"])
+        if state["cuda_random"] is not None:
+            torch.cuda.set_rng_state(state["cuda_random"])
+        log.info("Resuming at step %d", state["progress"]["step"])
+        return state["progress"]
+
+    def offer(self, progress: dict[str, Any]) -> None:
+        stopping = self.stopping
+        if not stopping and time.monotonic() - self.saved < self.seconds:
+            return
+        state = {
+            "version": FORMATS["training"],
+            "progress": progress,
+            "parts": {name: part.state_dict() for name, part in self.parts.items()},
+            "random": torch.get_rng_state(),
+            "cuda_random": torch.cuda.get_rng_state() if torch.cuda.is_initialized() else None,
+        }
+        with atomic(self.path) as scratch, scratch.open("wb") as file:
+            torch.save(state, file)
+        self.saved = time.monotonic()
+        if stopping:
+            raise InterruptedError(f"Stopped at step {progress['step']}. Run again to resume.")

@@ -1,0 +1,79 @@
+"""A backbone and an objective's output layer, with the normalisation of their inputs."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+
+from selgap.definitions import load
+from selgap.files import atomic
+from selgap.vision.devices import autocast
+
+
+class Encoder(nn.Module):
+    """Inputs to float32 features. A `sample` of the training inputs sets the normalisation."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, model: dict[str, Any], sample: Tensor, weights: Path | None) -> None:
+        super().__init__()
+        options = model["options"] | ({"weights": weights} if weights else {})
+        self.backbone = load(model["backbone"])(tuple(sample.shape[1:]), **options)
+        if given := getattr(self.backbone, "input_statistics", None):
+            mean, spread = (torch.tensor(values).view(-1, 1, 1) for values in given)
+        elif sample.ndim == 4:
+            spread, mean = (v.view(-1, 1, 1) for v in torch.std_mean(sample, dim=(0, 2, 3)))
+        else:  # one spread for all, so that a nearly constant feature is not blown up
+            mean, spread = sample.mean(dim=0), sample.var(dim=0, correction=0).mean().sqrt()
+        self.register_buffer("mean", mean.cpu())
+        self.register_buffer("spread", spread.cpu().clamp_min(1e-6))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        with autocast(inputs.device):
+            return self.backbone((inputs - self.mean) / self.spread).float()
+
+
+class Classifier(nn.Module):
+    """The output layer runs in float32, since half precision would tie many logits."""
+
+    def __init__(
+        self,
+        settings: dict[str, Any],
+        sample: Tensor,
+        classes: int,
+        rows: int,
+        weights: Path | None,
+    ) -> None:
+        super().__init__()
+        self.classes = classes
+        self.encoder = Encoder(settings["model"], sample, weights)
+        with torch.no_grad():
+            features = self.encoder.eval()(sample[:1].cpu())
+        if features.ndim != 2:
+            raise ValueError("A backbone must return one vector a row: end it with nn.Flatten().")
+        objective = settings["objective"]
+        build = load(objective["definition"])
+        self.objective = build(features.shape[1], classes, rows, **objective["options"])
+        place(self, sample.device)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.objective(self.encoder(inputs))
+
+    def save(self, path: Path) -> None:
+        state = {name: value.cpu().contiguous() for name, value in self.state_dict().items()}
+        with atomic(path) as scratch:
+            scratch.write_bytes(save(state))
+
+    def restore(self, path: Path) -> None:
+        self.load_state_dict(load_file(path))
+
+
+def place(model: nn.Module, device: torch.device) -> None:
+    model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def weights_file(folder: Path, epoch: int | None = None) -> Path:
+    return folder / ("weights.safetensors" if epoch is None else f"epoch{epoch}.safetensors")

@@ -1,0 +1,52 @@
+"""Backbones: each maps inputs of a `shape` to one feature vector a row.
+
+The objective adds the output layer. torchvision is imported where used: it takes seconds.
+"""
+
+from itertools import pairwise
+from math import prod
+
+from torch import nn
+
+Shape = tuple[int, ...]
+
+
+def linear(shape: Shape) -> nn.Module:
+    """No hidden layer: with the output layer, this is logistic regression."""
+    return nn.Flatten()
+
+
+def mlp(shape: Shape, hidden: list[int]) -> nn.Module:
+    layers: list[nn.Module] = [nn.Flatten()]
+    for before, after in pairwise([prod(shape), *hidden]):
+        layers += [nn.Linear(before, after), nn.ReLU()]
+    return nn.Sequential(*layers)
+
+
+def simple_cnn(shape: Shape) -> nn.Module:
+    channels, height, width = shape
+    # Pooling before the ReLU computes the same function on a quarter of the values.
+    return nn.Sequential(
+        nn.Conv2d(channels, 32, 3, padding=1),
+        nn.MaxPool2d(2),
+        nn.ReLU(),
+        nn.Conv2d(32, 64, 3, padding=1),
+        nn.MaxPool2d(2),
+        nn.ReLU(),
+        nn.Flatten(),
+        nn.Linear(64 * (height // 4) * (width // 4), 128),
+        nn.ReLU(),
+    )
+
+
+def resnet(shape: Shape, name: str) -> nn.Module:
+    """One of torchvision's ResNets, untrained. At 32 pixels its stem does not shrink the image."""
+    from torchvision.models import get_model
+
+    model = get_model(name, weights=None)
+    model.fc = nn.Identity()
+    if shape[-1] <= 32:
+        model.conv1 = nn.Conv2d(shape[0], 64, 3, padding=1, bias=False)
+        nn.init.kaiming_normal_(model.conv1.weight, mode="fan_out", nonlinearity="relu")
+        model.maxpool = nn.Identity()
+    return model
