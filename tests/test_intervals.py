@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+import selgap
+from selgap.analysis.intervals import over_draws, over_seeds, resamples
+from selgap.analysis.measure import Measurement
+from selgap.analysis.scores import msp
+from selgap.analysis.shift import mmd_test
+from selgap.predictions import Predictions
+
+
+def sample(rows, seed, offset=0.0):
+    rng = np.random.default_rng(seed)
+    logits = rng.normal(size=(rows, 3)).round(1) * 2
+    labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+    return Predictions(np.arange(rows), labels, logits, features=rng.normal(offset, 1, (rows, 5)))
+
+
+def test_the_interval_over_seeds_is_students():
+    values = [0.1, 0.4, 0.2, 0.25, 0.3]
+    assert over_seeds(values) == approx(tuple(stats.ttest_1samp(values, 0).confidence_interval()))
+
+
+def test_the_same_ids_get_the_same_draws_in_any_order():
+    ids = np.array(list("abcdefgh"))
+    for first, second in zip(resamples(ids, 5), resamples(ids[::-1], 5), strict=True):
+        assert list(ids[first]) == list(ids[::-1][second])
+
+
+def test_fast_draws_equal_evaluating_each_resample():
+    rows = sample(120, 0)
+    measurement = Measurement(rows, msp(rows), 10)
+    slow = measurement.all_draws(20)
+    for name, draws in measurement.headline_draws(20).items():
+        assert draws == approx(slow[name]), name
+
+
+def test_bootstrap_intervals_cover_the_truth():
+    population = sample(300_000, 0)
+    truth = selgap.evaluate(msp(population), population.correct).eaurc
+    covered = 0
+    for seed in range(1, 101):
+        rows = sample(500, seed)
+        low, high = over_draws(Measurement(rows, msp(rows), 10).headline_draws(200)["eaurc"])
+        covered += low <= truth <= high
+    assert 87 <= covered < 100
+
+
+def test_the_mmd_test_finds_a_shift_and_keeps_its_level():
+    assert mmd_test(sample(200, 0), sample(200, 1, offset=0.5))[1] == approx(0.001)
+    p_values = [
+        mmd_test(sample(60, s), sample(60, s + 500), permutations=99)[1] for s in range(200)
+    ]
+    assert 0.01 < np.mean(np.array(p_values) <= 0.05) < 0.1
+
+
+def test_hand_worked_mmd():
+    first, second = (
+        Predictions(np.arange(4) + start, [0] * 4, [[1, 0]] * 4, features=[[place]] * 4)
+        for start, place in ((0, 0), (10, 1))
+    )
+    # Half of the squared distances are 1, so their median is 1/2.
+    assert mmd_test(first, second, rows=2)[0] == approx(2 - 2 * np.exp(-2))
+    with pytest.raises(ValueError, match="distinct rows"):
+        mmd_test(first.take(np.arange(2)), second)

@@ -1,0 +1,219 @@
+import json
+import os
+import signal
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from pytest import approx
+from torch.nn import functional
+
+from selgap.data.dataset import numbered_split
+from selgap.vision import batches, devices, models
+from selgap.vision.batches import Batches, View
+from selgap.vision.classifier import Classifier, Encoder
+from selgap.vision.extraction import predict
+from selgap.vision.loss_predictor import fit_loss_predictor
+from selgap.vision.objectives import SelfAdaptive
+from selgap.vision.training import CHECKPOINT, Recipe, train
+
+import miniatures as mini
+from workflow import config
+
+CPU = torch.device("cpu")
+VIEW = View(crop=8, padding=2, flip=True)
+RECIPE = Recipe(6, 16, 0.02, 0.9, 1e-4, snapshots=[])
+LABELS = np.arange(65) % 3
+IMAGES = mini.images(LABELS, 8)
+
+
+def trained(folder, seed=0, objective="sat", recipe=RECIPE, interrupt=None, seconds=99):
+    settings = {
+        "model": {"backbone": "selgap.vision.models:simple_cnn", "options": {}},
+        "objective": config().objectives[objective].model_dump(),
+    }
+    data = Batches(IMAGES, VIEW, CPU)
+    torch.manual_seed(seed)
+    model = Classifier(settings, data.get(torch.arange(65)), 3, 65, None)
+    model.encoder.backbone.append(torch.nn.Dropout(0.1))  # so that the random state matters
+    if interrupt:
+        steps = iter(range(99))
+        model.register_forward_hook(lambda *_: interrupt() if next(steps) == 22 else None)
+    losses = train(model, data, torch.tensor(LABELS), recipe, seed, folder, seconds)
+    return predict(model, data, numbered_split("x", IMAGES, LABELS), {}), losses
+
+
+@pytest.mark.parametrize("objective", ["cross_entropy", "sat"])
+def test_a_seed_fixes_the_logits(tmp_path, objective):
+    first, again, other = (trained(tmp_path, seed, objective)[0] for seed in (0, 0, 1))
+    np.testing.assert_array_equal(first.logits, again.logits)
+    assert not np.allclose(first.logits, other.logits)
+    assert first.logits.shape == (65, 3)
+    assert first.correct.mean() > 0.6
+
+
+def crash():
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("how", ["SIGTERM", "crash", "damaged"])
+def test_an_interrupted_run_ends_like_an_uninterrupted_one(tmp_path, how, caplog):
+    expected, expected_losses = trained(tmp_path / "whole")
+    if how == "SIGTERM":
+        with pytest.raises(InterruptedError, match="step 23"):
+            trained(tmp_path, interrupt=lambda: os.kill(os.getpid(), signal.SIGTERM))
+    else:
+        with pytest.raises(KeyboardInterrupt):
+            trained(tmp_path, interrupt=crash, seconds=0)
+    if how == "damaged":
+        (tmp_path / CHECKPOINT).write_bytes((tmp_path / CHECKPOINT).read_bytes()[:5000])
+    with caplog.at_level("INFO"):
+        found, losses = trained(tmp_path)
+    assert ("Starting over" if how == "damaged" else "Resuming at step 2") in caplog.text
+    np.testing.assert_array_equal(found.logits, expected.logits)
+    assert losses == expected_losses
+
+
+def test_a_loss_that_turns_nan_fails(tmp_path):
+    with pytest.raises(ValueError, match="loss turned nan in epoch 1"):
+        trained(tmp_path, recipe=replace(RECIPE, learning_rate=1e30))
+
+
+def test_the_optimiser_follows_the_recipe(tmp_path):
+    """Against torch's own cosine schedule, on one batch so that the order cannot matter."""
+    settings = {
+        "model": {"backbone": "selgap.vision.models:linear", "options": {}},
+        "objective": config().objectives["cross_entropy"].model_dump(),
+    }
+    inputs, labels = torch.randn(20, 3, generator=torch.manual_seed(0)), torch.arange(20) % 2
+    ours, plain = (Classifier(settings, inputs, 2, 20, None) for _ in range(2))
+    plain.load_state_dict(ours.state_dict())
+    recipe = Recipe(5, 20, 0.5, 0.9, 0.1, [])
+    train(ours, Batches(inputs.numpy(), View(), CPU), labels, recipe, 0, tmp_path, 99)
+    optimiser = torch.optim.SGD(plain.parameters(), 0.5, 0.9, weight_decay=0.1, nesterov=True)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, 5)
+    for _ in range(5):
+        optimiser.zero_grad()
+        functional.cross_entropy(plain(inputs), labels).backward()
+        optimiser.step()
+        schedule.step()
+    torch.testing.assert_close(ours(inputs), plain(inputs))
+
+
+def test_hand_worked_sat_loss():
+    sat = SelfAdaptive(4, classes=2, rows=3, momentum=0.9, warm_up=0.5)
+    outputs, label, row = (
+        torch.tensor([[0.6, 0.2, 0.2]]).log(),
+        torch.tensor([0]),
+        torch.tensor([1]),
+    )
+    assert sat.loss(outputs, label, row, 0.49) == approx(-np.log(0.75))
+    assert sat.targets.tolist() == [1, 1, 1]
+    assert sat.loss(outputs, label, row, 0.5) == approx(-0.975 * np.log(0.6) - 0.025 * np.log(0.2))
+    assert sat.state_dict()["targets"].tolist() == approx([1, 0.975, 1])
+    assert sat.scores(outputs)["keep_odds"].item() == approx(np.log(4))
+
+
+@pytest.mark.parametrize("resident", [True, False])
+def test_augmentation_is_a_padded_crop_and_a_flip(monkeypatch, resident):
+    monkeypatch.setattr(batches, "_RESIDENT_BYTES", resident << 20)
+    data, rows = Batches(IMAGES, VIEW, CPU), torch.tensor([5, 2])
+    found = data.get(rows, torch.tensor([[0, 0.99, 0.9], [0.5, 0.25, 0.1]]))
+    padded = np.pad(IMAGES, [(0, 0), (2, 2), (2, 2), (0, 0)])
+    expected = np.stack([padded[5, 0:8, 4:12], padded[2, 2:10, 1:9][:, ::-1]])
+    np.testing.assert_allclose(found.permute(0, 2, 3, 1) * 255, expected, atol=1e-4)
+    np.testing.assert_allclose(data.get(rows).permute(0, 2, 3, 1) * 255, IMAGES[[5, 2]], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("backbone", "side", "parameters", "width"),
+    [
+        (models.simple_cnn, 32, 896 + 18_496 + 524_416, 128),
+        # torchvision's counts, less the ImageNet head, and at 32 pixels with a 3 x 3 stem
+        (lambda s: models.resnet(s, "resnet18"), 32, 11_689_512 - 513_000 - 9408 + 1728, 512),
+        (lambda s: models.resnet(s, "wide_resnet50_2"), 224, 68_883_240 - 2_049_000, 2048),
+    ],
+)
+def test_architectures(backbone, side, parameters, width):
+    with torch.device("meta"):
+        model = backbone((3, side, side))
+        assert model(torch.empty(2, 3, side, side)).shape == (2, width)
+    assert sum(p.numel() for p in model.parameters()) == parameters
+
+
+def test_a_missing_gpu_is_an_error(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(ValueError, match="needs a GPU"):
+        devices.require("cuda")
+
+
+@pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float16)])
+def test_precision_follows_the_card(monkeypatch, native, dtype):
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: native)
+    assert devices.precision(torch.device("cuda")) == dtype
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_half_precision_learns_and_keeps_float32_logits(tmp_path, monkeypatch, dtype):
+    """The GPU's casts and loss scaling, emulated on the CPU."""
+    full = trained(tmp_path, objective="cross_entropy")[0]
+    for module in ("devices", "training"):
+        monkeypatch.setattr(f"selgap.vision.{module}.precision", lambda _: dtype)
+    rows, losses = trained(tmp_path, objective="cross_entropy")
+    assert losses[-1] < 0.8 * losses[0]
+    assert rows.logits.dtype == np.float32
+    assert not np.array_equal(rows.logits, full.logits)
+    assert (torch.tensor(rows.logits).to(dtype).float().numpy() != rows.logits).mean() > 0.9
+
+
+def test_the_loss_predictor_learns_a_signal_on_new_rows():
+    features = np.random.default_rng(0).normal(size=(1200, 4))
+    losses = features[:, 2] > 0.5
+    predictor = fit_loss_predictor(features[:800], losses[:800], 0, 20, 64, 1e-3)
+    assert np.mean((predictor(features[800:]) - losses[800:]) ** 2) < losses.var() / 2
+
+
+@pytest.mark.parametrize("name", ["resnet18", "squeezenet1_1", "mobilenet_v3_small"])
+def test_torchvision_backbones_load_their_weights(server, tmp_path, monkeypatch, name):
+    from torchvision.models import get_model, get_model_weights
+
+    from selgap.stages import fetch_weights
+    from selgap.study.job import Job
+
+    original = get_model(name).eval()
+    torch.save(original.state_dict(), server.folder / "weights.pth")
+    monkeypatch.setattr(get_model_weights(name).DEFAULT.value, "url", f"{server.url}/weights.pth")
+    monkeypatch.chdir(tmp_path)
+    job = Job("fetch_weights", name, {"torchvision": name}, {}, {}, {"offline": False})
+    fetch_weights.run(job)
+    images = torch.rand(2, 3, 64, 64)
+    model = {"backbone": "selgap.vision.pretrained:Torchvision", "options": {}}
+    encoder = Encoder(model, images, job.folder / "files").eval()
+    assert encoder(images).shape == (2, 1024 if "mobile" in name else 512)
+    assert torch.equal(next(encoder.parameters()), next(original.parameters()))
+    assert encoder.mean.flatten().tolist() == approx([0.485, 0.456, 0.406])
+
+
+@pytest.mark.parametrize("family", ["ViT", "ResNet"])
+def test_hugging_face_backbones_give_their_heads_features(tmp_path, family):
+    import transformers
+
+    sizes = {
+        "ViT": {
+            "hidden_size": 24,
+            "num_hidden_layers": 1,
+            "image_size": 32,
+            "intermediate_size": 8,
+        },
+        "ResNet": {"hidden_sizes": [8, 24], "depths": [1, 1]},
+    }[family]
+    settings = getattr(transformers, f"{family}Config")(**sizes)
+    original = getattr(transformers, f"{family}ForImageClassification")(settings).eval()
+    original.save_pretrained(tmp_path)
+    statistics = {"image_mean": [0.5] * 3, "image_std": [0.25] * 3}
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(statistics))
+    images = torch.rand(2, 3, 32, 32)
+    model = {"backbone": "selgap.vision.pretrained:HuggingFace", "options": {}}
+    features = Encoder(model, images, tmp_path).eval()(images)
+    torch.testing.assert_close(original.classifier(features), original((images - 0.5) * 4).logits)

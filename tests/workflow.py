@@ -1,0 +1,106 @@
+"""Running the workflow as a user does, in a copy of the project."""
+
+import csv
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+from snakemake.utils import update_config
+
+from selgap.study.validation import validate
+
+ROOT = Path(__file__).parent.parent
+PARTS = (
+    *("Snakefile", "config.yaml", "presets.yaml"),
+    *("rules", "workflow_scripts", "envs", "profiles", "src"),
+)
+MOONS = {"datasets": ["moons"], "models": ["mlp"]}
+TINY = {
+    "preset": "tiny",
+    "bootstrap_draws": 50,
+    "datasets": {
+        "moons": {"options": {"train_rows": 300, "test_rows": 200}, "training": {"epochs": 4}}
+    },
+    "presets": {
+        "tiny": {
+            "description": "A test.",
+            "seeds": 2,
+            "figures": {"figure1": {"caption": "A gap.", "rows": [[{"plot": "gap", **MOONS}]]}},
+            "tables": {
+                "table1": {
+                    "caption": "Methods.",
+                    "select": [
+                        {**MOONS, "methods": ["msp", "temp", "sat", "de"]},
+                        {**MOONS, "models": ["logistic"]},
+                    ],
+                }
+            },
+            "claims": {"ensembles": [MOONS]},
+        }
+    },
+}
+
+
+def merged(*parts):
+    result = {}
+    for part in parts:
+        update_config(result, yaml.safe_load(yaml.safe_dump(part)))
+    return result
+
+
+def config(*overrides):
+    shipped = [
+        yaml.safe_load((ROOT / name).read_text()) for name in ("config.yaml", "presets.yaml")
+    ]
+    return validate(merged(*shipped, *overrides))
+
+
+class Project:
+    def __init__(self, folder, *overrides):
+        self.folder, self.settings = folder, merged(*overrides)
+        folder.mkdir(exist_ok=True)
+        for name in PARTS:
+            if (ROOT / name).is_dir():
+                shutil.copytree(ROOT / name, folder / name, dirs_exist_ok=True, symlinks=True)
+            else:
+                shutil.copy(ROOT / name, folder)
+        self.environment = os.environ | {
+            "PYTHONPATH": str(folder / "src"),
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "SELGAP_DATA": "",
+        }
+
+    def run(self, *arguments, fails=False, **settings):
+        """Everything that Snakemake printed."""
+        overrides = yaml.safe_dump(
+            merged({"exclude": []}, self.settings, settings), sort_keys=False
+        )
+        (self.folder / "overrides.yaml").write_text(overrides)
+        command = ["snakemake", *arguments, "--cores", "2", "--configfile", "overrides.yaml"]
+        return self.call(*command, fails=fails)
+
+    def call(self, *command, fails=False):
+        done = subprocess.run(
+            command, cwd=self.folder, env=self.environment, capture_output=True, text=True
+        )
+        output = done.stdout + done.stderr
+        assert (done.returncode != 0) == fails, output[-6000:]
+        return output
+
+    def planned(self, *arguments, **settings):
+        """How many jobs of each rule a run would start."""
+        counts = re.findall(r"^(\w+) +(\d+)$", self.run("-n", *arguments, **settings), re.M)
+        return {rule: int(n) for rule, n in counts if rule not in ("total", "all", "stamp")}
+
+    def table(self, preset, name):
+        with (self.folder / f"results/{preset}/tables/{name}.csv").open() as file:
+            return list(csv.DictReader(file))
+
+    def edit(self, path, old, new):
+        text = (self.folder / path).read_text()
+        assert old in text
+        (self.folder / path).write_text(text.replace(old, new))
