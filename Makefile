@@ -8,7 +8,7 @@ run: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
 
 test: .venv/installed
-	$(BIN)/pytest -n 2 --dist loadfile -m "not (real_data or browser or slow)"
+	$(BIN)/pytest -n 2 --dist loadfile -m "not (real_data or real_models or browser or slow)"
 
 test-all: .venv/installed
 	$(BIN)/pytest
@@ -23,5 +23,5 @@ lint: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable ".[pipeline,dev]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[pipeline,language,dev]"
 	touch $@

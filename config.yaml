@@ -96,6 +96,31 @@ datasets:
     train_rows: 20000
     training: {epochs: 12, snapshots: [1, 2, 4, 8, 12]}
 
+questions:
+  arc: &arc
+    title: ARC-Challenge
+    loader: selgap.data.exams:arc_challenge
+    source: arc
+    options: {counts: {train: 1119, validation: 299, test: 1172}}
+    shots: 25
+    shards: 2
+  mmlu: &mmlu
+    title: MMLU
+    loader: selgap.data.exams:mmlu
+    source: mmlu
+    options: {parts: {shots: dev, train: auxiliary_train, validation: val, test: test}}
+    shots: 5
+    train_rows: 5000
+    shards: 8
+  arc_sample:
+    <<: [&sample {shots: 0, train_rows: 160, validation_rows: 100, test_rows: 400, shards: 2,
+                  leave_out_overlong_for: [flan_t5_small, flan_t5_base]}, *arc]
+    title: ARC-Challenge sample
+  mmlu_sample:
+    <<: [*sample, *mmlu]
+    title: MMLU sample
+    options: {parts: {test: test}}
+
 # New inputs for the models of a dataset. Select one with `evaluate_on`.
 shifts:
   cifar10c:
@@ -125,6 +150,17 @@ annotations:
     loader: selgap.data.human_labels:cifar100n
     source: cifar100n
     split_titles: *noisiest
+  quartiles:
+    title: MMLU
+    loader: selgap.data.difficulty:quartiles
+    judges: [gemma3_4b, gemma3_12b]
+    split_titles: &quartiles {easiest25: easiest 25%, noisiest25: noisiest 25%}
+  flan_quartiles:
+    title: MMLU sample
+    loader: selgap.data.difficulty:quartiles
+    judges: [flan_t5_small, flan_t5_base]
+    split_titles: *quartiles
+  mmlu_redux: {title: MMLU-Redux, loader: "selgap.data.difficulty:mmlu_redux", source: mmlu_redux}
 
 models:
   logistic:
@@ -161,11 +197,27 @@ models:
     frozen: true
     input_size: 70
 
+language_models:
+  gemma3_4b: {title: Gemma 3 IT 4B, weights: {huggingface: google/gemma-3-4b-it}, chat: true}
+  gemma3_12b: {title: Gemma 3 IT 12B, weights: {huggingface: google/gemma-3-12b-it}, chat: true}
+  flan_t5_small:
+    title: Flan-T5 small
+    weights: {huggingface: google/flan-t5-small, revision: 0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab}
+    batch_tokens: 1024
+  flan_t5_base:
+    title: Flan-T5 base
+    weights: {huggingface: google/flan-t5-base, revision: 7bcac572ce56db69c1ea7c8af255c5d7c9672fc2}
+    batch_tokens: 1024
+
 objectives:
   cross_entropy: {definition: "selgap.vision.objectives:CrossEntropy"}
   sat:
     definition: selgap.vision.objectives:SelfAdaptive
     options: {momentum: 0.9, warm_up: 0.5}
+  lora:
+    definition: selgap.language.lora:fine_tune
+    language: true
+    options: {rank: 16, alpha: 32, epochs: 1, batch_size: 8, learning_rate: 2.0e-4}
 
 methods:
   msp: {title: MSP}
@@ -173,6 +225,8 @@ methods:
   sat: {title: SAT, objective: sat}
   sat_abstain: {title: SAT by abstention, objective: sat, score: "selgap.analysis.scores:keep_odds"}
   de: {title: DE, ensemble: true}
+  lora: {title: One LoRA member, objective: lora}
+  lora_de: {title: DE of LoRA members, objective: lora, ensemble: true}
   isotonic: {title: Isotonic, calibrator: "selgap.analysis.calibrators:isotonic"}
   binning: {title: Binning, calibrator: "selgap.analysis.calibrators:binning", options: {bins: 10}}
   vector: {title: Vector, calibrator: "selgap.analysis.calibrators:vector", options: {penalty: 1.0}}
@@ -279,3 +333,27 @@ sources:
           https://huggingface.co/datasets/wltjr1007/Camelyon17-WILDS/resolve/d784d5344ba6c967f83f9f3d9b2f1e2a4d6eb78f/data/validation-{00000..00002}-of-00003.parquet: null
           https://huggingface.co/datasets/wltjr1007/Camelyon17-WILDS/resolve/d784d5344ba6c967f83f9f3d9b2f1e2a4d6eb78f/data/test-{00000..00003}-of-00004.parquet: null
         unpack: selgap.data.mirrors:camelyon17
+  arc:
+    files:
+      ARC-V1-Feb2018-2/ARC-Challenge/ARC-Challenge-Train.jsonl: null
+      ARC-V1-Feb2018-2/ARC-Challenge/ARC-Challenge-Dev.jsonl: null
+      ARC-V1-Feb2018-2/ARC-Challenge/ARC-Challenge-Test.jsonl: null
+    origins:
+      - downloads:
+          https://huggingface.co/datasets/allenai/ai2_arc/resolve/210d026faf9955653af8916fad021475a3f00453/ARC-Challenge/train-00000-of-00001.parquet: null
+          https://huggingface.co/datasets/allenai/ai2_arc/resolve/210d026faf9955653af8916fad021475a3f00453/ARC-Challenge/validation-00000-of-00001.parquet: sha256:395a5c88d1580d69855fbaee9450270578df1ad5af6259771cd0a42c20e99f05
+          https://huggingface.co/datasets/allenai/ai2_arc/resolve/210d026faf9955653af8916fad021475a3f00453/ARC-Challenge/test-00000-of-00001.parquet: sha256:62f03257e737aed263f55c6abf87c7bb0028a44a6bdd2a26eb1279eb42c1d1e9
+        unpack: selgap.data.mirrors:arc
+      - downloads:
+          https://ai2-public-datasets.s3-us-west-2.amazonaws.com/arc/ARC-V1-Feb2018.zip: sha256:6d2d5ab50b2ceec6ba5f79c921be77cf2de712ea25a2b3f4fff3acc101cecfa0
+        unpack: selgap.data.archives:unpack_arc
+  mmlu:
+    files: {data/dev: null, data/test: null}
+    origins:
+      - downloads:
+          https://people.eecs.berkeley.edu/~hendrycks/data.tar: &mmlu_tar sha256:bec563ba4bac1d6aaf04141cd7d1605d7a5ca833e38f994051e818489592989b
+      - downloads:
+          https://huggingface.co/datasets/cais/mmlu/resolve/c30699e8356da336a370243923dbaf21066bb9fe/data.tar: *mmlu_tar
+  mmlu_redux:
+    files: {mmlu_redux_annotations.csv.gz: null}
+    origins: [{repository: edinburgh-dawg/mmlu-redux-2.0, unpack: "selgap.data.mirrors:mmlu_redux"}]

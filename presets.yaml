@@ -79,8 +79,8 @@ presets:
   cpu:
     description: >-
       A study that fits a laptop: two moons, and short runs on a part of CIFAR-10's training images,
-      judged on its whole test set, on human votes, and on corruptions that selgap generates. These
-      are not the paper's recipes, and most are not its models.
+      judged on its whole test set, on human votes, and on corruptions that selgap generates; and
+      Flan-T5 on samples of ARC and MMLU, without shots. These are not the paper's recipes, and most are not its models.
     fewer_seeds: {sat: 3}
     figures:
       figure1: *figure1
@@ -133,6 +133,28 @@ presets:
       table2:
         caption: The four methods, in the form of the paper's table 2 but from short runs.
         select: [{<<: *short, methods: *five}]
+      table4: &table4
+        caption: Accuracy of two language models. Option mass is the probability on the letters' tokens.
+        metrics: [accuracy, option_mass]
+        select: [&flan {datasets: [arc_sample, mmlu_sample], models: [flan_t5_small, flan_t5_base]}]
+      table5: &table5
+        caption: The gap of two language models. NAURC is 1 for a score that ranks at random.
+        metrics: [eaurc, naurc]
+        select: [*flan]
+      table6: &table6
+        caption: >-
+          The gap by kind of question. Quartiles are by the probability that the other model gives
+          the key. Sound and flawed are MMLU-Redux's human verdicts, where it has one.
+        metrics: [accuracy, eaurc]
+        select:
+          - &flan_mmlu {datasets: [mmlu_sample], models: [flan_t5_base]}
+          - &flan_quartiles {<<: *flan_mmlu, evaluate_on: flan_quartiles, splits: [easiest25, noisiest25]}
+          - &flan_redux {<<: *flan_mmlu, evaluate_on: mmlu_redux, splits: [sound, flawed]}
+      table7: &table7
+        caption: >-
+          Temperature and ensembling for a language model. The single LoRA member separates
+          ensembling from fine-tuning.
+        select: [{<<: &flan_base {<<: *flan, models: [flan_t5_base]}, methods: &adapted [msp, temp, lora, lora_de]}]
       capacity:
         caption: Three models of growing capacity.
         select: [*short_capacity]
@@ -161,19 +183,23 @@ presets:
         metrics: [advantage, advantage_change, multicalibration]
         select: [*short_methods]
     claims:
-      capacity: [*moons_by_capacity, {<<: *short_capacity, along: models}]
-      noise: [*moons_by_noise, {<<: *short_noise, along: splits}]
-      temperature_ece: [*short]
-      temperature_gap: [*short]
+      capacity: [*moons_by_capacity, {<<: *short_capacity, along: models}, {<<: *flan, along: models}]
+      noise:
+        - *moons_by_noise
+        - {<<: *short_noise, along: splits}
+        - {<<: *flan_quartiles, along: splits}
+        - {<<: *flan_redux, along: splits}
+      temperature_ece: [*short, *flan_base]
+      temperature_gap: [*short, *flan_base]
       sat: [*short]
-      ensembles: [*short]
+      ensembles: [*short, {<<: *flan_base, pairs: &lora_pairs [[lora, lora_de], [msp, lora_de]]}]
       calibrators: [*short]
       shift: [*by_shear, *by_rotation, *by_translation, {<<: *short_shift, along: splits}]
       loss_prediction: [*short]
 
   paper:
     description: >-
-      The vision experiments of Rabanser and Papernot (2025). The table of runs below gives the
+      The experiments of Rabanser and Papernot (2025). The table of runs below gives the
       recipes that were used, and the comparison shows only cells trained by the paper's.
     device: cuda
     figures:
@@ -235,6 +261,15 @@ presets:
       table3:
         caption: *table_caption
         select: [{datasets: [stanford_cars], models: *three, methods: *five}]
+      table4: {<<: *table4, select: [&gemma {datasets: [arc, mmlu], models: [gemma3_4b, gemma3_12b]}]}
+      table5: {<<: *table5, select: [*gemma]}
+      table6:
+        <<: *table6
+        select:
+          - &gemma_mmlu {datasets: [mmlu], models: [gemma3_4b]}
+          - &gemma_quartiles {<<: *gemma_mmlu, evaluate_on: quartiles, splits: [easiest25, noisiest25]}
+          - &gemma_redux {<<: *gemma_mmlu, evaluate_on: mmlu_redux, splits: [sound, flawed]}
+      table7: {<<: *table7, select: [{<<: &gemma_4b {<<: *gemma, models: [gemma3_4b]}, methods: *adapted}]}
       budget:
         <<: *budget
         select: &paper_budgets [*moons_033, {<<: *cifar10h, models: *three}, *cifar10n_all]
@@ -252,15 +287,17 @@ presets:
       slack: {<<: *slack, select: [*main]}
       loss_prediction: {<<: *loss_prediction, select: [*held_out]}
     claims:
-      capacity: [*moons_by_capacity, {<<: *main, along: models}]
+      capacity: [*moons_by_capacity, {<<: *main, along: models}, {<<: *gemma, along: models}]
       noise:
         - *moons_by_noise
         - {<<: *cifar10n, along: splits}
         - {<<: *cifar100n, splits: [all, noisiest50, noisiest25], along: splits}
-      temperature_ece: [*main]
-      temperature_gap: [*main]
+        - {<<: *gemma_quartiles, along: splits}
+        - {<<: *gemma_redux, along: splits}
+      temperature_ece: [*main, *gemma_4b]
+      temperature_gap: [*main, *gemma_4b]
       sat: [*main]
-      ensembles: [*main]
+      ensembles: [*main, {<<: *gemma_4b, pairs: *lora_pairs}]
       calibrators: [*main]
       shift:
         - *by_shear

@@ -5,4 +5,4 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - -e ../..[pipeline]
+      - -e ../..[pipeline,language]

@@ -10,7 +10,8 @@ from pytest import approx
 from torch.nn import functional
 
 from selgap.data.dataset import numbered_split
-from selgap.vision import batches, devices, models
+from selgap.runtime import devices
+from selgap.vision import batches, models
 from selgap.vision.batches import Batches, View
 from selgap.vision.classifier import Classifier, Encoder
 from selgap.vision.extraction import predict
@@ -158,8 +159,8 @@ def test_precision_follows_the_card(monkeypatch, native, dtype):
 def test_half_precision_learns_and_keeps_float32_logits(tmp_path, monkeypatch, dtype):
     """The GPU's casts and loss scaling, emulated on the CPU."""
     full = trained(tmp_path, objective="cross_entropy")[0]
-    for module in ("devices", "training"):
-        monkeypatch.setattr(f"selgap.vision.{module}.precision", lambda _: dtype)
+    for module in ("runtime.devices", "vision.training"):
+        monkeypatch.setattr(f"selgap.{module}.precision", lambda _: dtype)
     rows, losses = trained(tmp_path, objective="cross_entropy")
     assert losses[-1] < 0.8 * losses[0]
     assert rows.logits.dtype == np.float32

@@ -13,6 +13,7 @@ FORMATS = {
     "annotations": 1,
     "dataset": 1,
     "predictions": 1,
+    "questions": 1,
     "receipt": 1,
     "result": 1,
     "training": 1,

@@ -3,6 +3,7 @@
 import gzip
 import shutil
 import tarfile
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -38,3 +39,12 @@ def _extract(archive: Path, folder: Path) -> None:
     except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         cause = " ".join(str(error).split())
         raise ValueError(f"{archive.name} is truncated or damaged: {cause}") from error
+
+
+def unpack_arc(downloads: list[Path], folder: Path) -> None:
+    """Only the questions: nearly all of the archive is a text corpus."""
+    try:
+        with zipfile.ZipFile(downloads[0]) as archive:
+            archive.extractall(folder, [n for n in archive.namelist() if n.endswith(".jsonl")])
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(f"{downloads[0].name} is truncated or damaged: {error}") from error

@@ -1,6 +1,7 @@
 """Rebuilding the official layouts from the Parquet mirrors on Hugging Face."""
 
 import csv
+import gzip
 import json
 from collections.abc import Iterator
 from io import BytesIO
@@ -9,10 +10,12 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from pyarrow import parquet
+from pyarrow import ipc, parquet
 from scipy.io import savemat
 
 from selgap.data.cars import ANNOTATIONS
+from selgap.data.difficulty import REDUX_FILE
+from selgap.data.exams import ARC_FILE, ARC_SPLITS
 
 # The mirror holds the training batches in another order. Each begins with its own labels.
 _FIRST_LABELS = {
@@ -62,7 +65,9 @@ def camelyon17(downloads: list[Path], folder: Path) -> None:
     (root / "RELEASE_v1.0.txt").touch()
     with (root / "metadata.csv").open("w", newline="") as file:
         table = csv.writer(file)
-        table.writerow(",patient,node,x_coord,y_coord,tumor,slide,center,split".split(","))
+        table.writerow(
+            ["", "patient", "node", "x_coord", "y_coord", "tumor", "slide", "center", "split"]
+        )
         # `validation` mixes id_val with val. As in the official file, the centre tells them apart.
         for split in ("train", "validation", "test"):
             for row in _rows(downloads, split):
@@ -73,6 +78,35 @@ def camelyon17(downloads: list[Path], folder: Path) -> None:
                 place = row["image_id"], patient, row["node"], x, y
                 held_out = int(split != "train")
                 table.writerow([*place, row["label"], row["slide"], row["center"], held_out])
+
+
+def arc(downloads: list[Path], folder: Path) -> None:
+    for split, official in ARC_SPLITS.items():
+        path = folder / ARC_FILE.format(official)
+        with (_made(path.parent) / path.name).open("w", encoding="utf-8") as file:
+            for row in _rows(downloads, split):
+                pairs = zip(row["choices"]["text"], row["choices"]["label"], strict=True)
+                choices = [{"text": text, "label": label} for text, label in pairs]
+                question = {"question": {"stem": row["question"], "choices": choices}}
+                print(
+                    json.dumps({"id": row["id"], "answerKey": row["answerKey"]} | question),
+                    file=file,
+                )
+
+
+def mmlu_redux(downloads: list[Path], folder: Path) -> None:
+    """From a repository with a folder of Arrow or Parquet files for each subject."""
+    if not (paths := [path for path in downloads if path.suffix in (".arrow", ".parquet")]):
+        raise ValueError("it holds no Arrow or Parquet file")
+    with gzip.open(folder / REDUX_FILE, "wt", newline="", encoding="utf-8") as file:
+        table = csv.writer(file)
+        table.writerow(["subject", "question", "choices", "error_type"])
+        for path in paths:
+            arrow = path.suffix == ".arrow"
+            rows = ipc.open_stream(path).read_all() if arrow else parquet.read_table(path)
+            for row in rows.to_pylist():
+                choices = json.dumps(row["choices"])
+                table.writerow([path.parent.name, row["question"], choices, row["error_type"]])
 
 
 def _rows(downloads: list[Path], split: str) -> Iterator[dict[str, Any]]:

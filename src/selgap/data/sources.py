@@ -50,18 +50,21 @@ def download(files: Files, origins: list[dict[str, Any]], target: Path, retries:
     """Fill `target` from the first origin that yields verified files, and return its URLs."""
     problems = []
     for origin in origins:
+        places = list(origin["downloads"]) or [origin["repository"]]
         try:
             with atomic(target) as scratch:
                 fetched = [
                     _fetch(url, checksum, scratch / ".downloads" / str(number), retries)
                     for number, (url, checksum) in enumerate(_expand(origin["downloads"]))
                 ]
+                if repository := origin.get("repository"):
+                    fetched += _fetch_repository(repository, scratch / ".downloads")
                 load(origin["unpack"])(fetched, scratch)
                 shutil.rmtree(scratch / ".downloads")
                 verify(scratch, files)
-            return list(origin["downloads"])
+            return places
         except (OSError, ValueError) as error:
-            problems.append(f"{urlsplit(next(iter(origin['downloads']))).netloc}: {error}")
+            problems.append(f"{urlsplit(places[0]).netloc or places[0]}: {error}")
             log.debug("An origin failed: %s", problems[-1])
     raise ValueError(f"No origin worked ({'; '.join(problems) or 'it has none'}).")
 
@@ -89,6 +92,16 @@ def _fetch(url: str, checksum: str | None, folder: Path, retries: int) -> Path:
     except OSError as error:
         raise OSError(f"{path.name}: {_brief(error)}") from error
     return path
+
+
+def _fetch_repository(name: str, folder: Path) -> list[Path]:
+    from huggingface_hub import snapshot_download
+
+    try:
+        snapshot_download(name, repo_type="dataset", local_dir=folder)
+    except Exception as error:
+        raise OSError(f"it cannot be fetched ({type(error).__name__})") from error
+    return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
 def _brief(error: BaseException) -> str:

@@ -24,6 +24,11 @@ def provenance(folders: Iterable[str]) -> dict[str, Any]:
             for receipt in receipts
             if "origin" in receipt["facts"]
         ],
+        "questions": [
+            {"Questions": receipt["name"], **receipt["facts"]}
+            for receipt in receipts
+            if receipt["stage"] == "prepare_questions"
+        ],
         "versions": {name: sorted(found) for name, found in sorted(versions.items())},
         "hardware": sorted(hardware),
         "jobs": len(receipts),

@@ -5,8 +5,8 @@ from dataclasses import replace
 import torch
 
 from selgap.data.dataset import Dataset
+from selgap.runtime import devices
 from selgap.study.job import Job
-from selgap.vision import devices
 from selgap.vision.batches import Batches, View
 from selgap.vision.classifier import Encoder, place
 from selgap.vision.extraction import embed

@@ -28,7 +28,7 @@ def _huggingface(name: str, revision: str, folder: Path) -> dict[str, Any]:
 
     try:
         commit = model_info(name, revision=revision).sha
-        patterns = ["*.json", "*.safetensors"]
+        patterns = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]
         snapshot_download(name, revision=commit, local_dir=folder, allow_patterns=patterns)
     except GatedRepoError as error:
         raise ValueError(

@@ -4,10 +4,10 @@ import torch
 
 from selgap.data.dataset import Dataset
 from selgap.files import read_json
+from selgap.runtime import devices
+from selgap.runtime.checkpoints import RECORD
 from selgap.stages.splits import split_file
-from selgap.stages.train import RECORD
 from selgap.study.job import Job
-from selgap.vision import devices
 from selgap.vision.batches import Batches, View
 from selgap.vision.classifier import Classifier, weights_file
 from selgap.vision.extraction import predict

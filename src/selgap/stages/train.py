@@ -4,13 +4,13 @@ import torch
 
 from selgap.data.dataset import Dataset
 from selgap.files import write_json
+from selgap.runtime import devices
+from selgap.runtime.checkpoints import CHECKPOINT, RECORD
 from selgap.study.job import Job
-from selgap.vision import devices
 from selgap.vision.batches import Batches, View
 from selgap.vision.classifier import Classifier, weights_file
-from selgap.vision.training import CHECKPOINT, Recipe, train
+from selgap.vision.training import Recipe, train
 
-RECORD = "training.json"
 _SAMPLE_ROWS = 512
 
 

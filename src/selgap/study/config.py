@@ -30,7 +30,8 @@ class Training(Section):
 class Origin(Section):
     """One place that serves a source. Its downloads must unpack to the source's `files`."""
 
-    downloads: dict[str, Checksum | None]
+    downloads: dict[str, Checksum | None] = {}
+    repository: str | None = None  # a whole dataset repository on Hugging Face
     unpack: Definition = "selgap.data.archives:unpack"
 
 
@@ -69,6 +70,21 @@ class Dataset(Loaded):
     device: Device | None = None
 
 
+class Questions(Loaded):
+    """A split that the loader does not give is cut from test, if its `rows` are set."""
+
+    shots: int = Field(0, ge=0)
+    train_rows: PositiveInt | None = None
+    validation_rows: PositiveInt | None = None
+    test_rows: PositiveInt | None = None
+    shards: PositiveInt = 1
+    leave_out_overlong_for: list[Name] = []
+
+
+class Annotation(Loaded):
+    judges: list[Name] = []  # language models whose predictions the loader gets
+
+
 class Weights(Section):
     """Pretrained weights: a Hugging Face name, a torchvision name, or a local folder."""
 
@@ -89,8 +105,17 @@ class Model(Section):
     training_on: dict[Name, Training] = {}
 
 
+class LanguageModel(Section):
+    title: str
+    weights: Weights
+    chat: bool = False
+    context: PositiveInt | None = None  # in tokens, where the checkpoint does not say
+    batch_tokens: PositiveInt = 2048
+
+
 class Objective(Section):
     definition: Definition
+    language: bool = False
     options: dict[str, Any] = {}
 
 
@@ -148,6 +173,7 @@ class Claim(Section):
 
 class Evidence(Selection):
     along: Dimension = "methods"
+    pairs: list[tuple[Name, Name]] = []  # in place of the claim's
 
 
 class Preset(Section):
@@ -177,8 +203,10 @@ class Config(Section):
     sources: dict[Name, Source]
     datasets: dict[Name, Dataset]
     shifts: dict[Name, Loaded]
-    annotations: dict[Name, Loaded]
+    questions: dict[Name, Questions]
+    annotations: dict[Name, Annotation]
     models: dict[Name, Model]
+    language_models: dict[Name, LanguageModel]
     objectives: dict[Name, Objective]
     methods: dict[Name, Method]
     claims: dict[Name, Claim]

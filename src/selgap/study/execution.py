@@ -23,7 +23,7 @@ from selgap.study.job import RECEIPT, Job
 FAILED = "FAILED: "
 _PACKAGES = {
     **{name: name for name in ("selgap", "snakemake", "numpy", "scipy", "matplotlib")},
-    **{name: name for name in ("torch", "torchvision", "transformers", "wilds")},
+    **{name: name for name in ("torch", "torchvision", "transformers", "peft", "wilds")},
     "sklearn": "scikit-learn",
     "PIL": "pillow",
 }

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from selgap.study.config import Config, Preset, Selection
 from selgap.study.job import Job, numbered
+from selgap.study.language_runs import PRETRAINED, LanguageRuns
 from selgap.study.runs import Runs
 
 
@@ -27,6 +28,7 @@ class Measurements:
     def __init__(self, config: Config, preset: Preset) -> None:
         self.config, self.preset = config, preset
         self.runs = Runs(config, config.device or preset.device)
+        self.language = LanguageRuns(self.runs)
 
     def series(self, cell: Cell, of: str = "decompose", members: bool = False) -> dict[str, Any]:
         """A cell as the views see it: its names, its titles, and a result for each replicate.
@@ -34,22 +36,26 @@ class Measurements:
         With `members`, the seeds are those of all ensembles. A cell that is not run has none.
         """
         config, method = self.config, self.config.methods[cell.method]
-        dataset = config.datasets[cell.dataset]
-        data = (config.shifts | config.annotations).get(cell.evaluate_on or "", dataset)
+        self._check_kinds(cell, of)
+        dataset = {**config.datasets, **config.questions}[cell.dataset]
+        data = {**config.shifts, **config.annotations}.get(cell.evaluate_on or "", dataset)
+        source = self.language if cell.model in config.language_models else self.runs
         seeds = self._seeds(cell, members)
-        if {*cell[:3], cell.evaluate_on, dataset.source, data.source} & set(config.exclude):
+        if {*cell[:3], cell.evaluate_on, dataset.source, data.source} & set(config.exclude) or (
+            getattr(data, "judges", []) and not self.language.judges(data, cell.model)
+        ):
             seeds = []
         elif cell.split == "train" or (cell.split.startswith("validation") and method.calibrator):
             raise ValueError(f"`{cell.method}` is fitted on `{cell.split}`: select another split.")
         replicates = [
-            [self.runs.train(cell.dataset, cell.model, method.objective, seed) for seed in group]
+            [source.train(cell.dataset, cell.model, method.objective, seed) for seed in group]
             for group in seeds
         ]
         measure = getattr(self, f"_{of}")
         return cell._asdict() | {
             "titles": {
                 "dataset": data.title,
-                "model": config.models[cell.model].title,
+                "model": {**config.models, **config.language_models}[cell.model].title,
                 "method": method.title,
                 "split": (dataset.split_titles | data.split_titles).get(cell.split, cell.split),
             },
@@ -68,13 +74,26 @@ class Measurements:
             return members[0]
         inputs = numbered("member", members)
         if method.calibrator:
-            inputs |= numbered("validation", [self._predict(cell, run, None) for run in runs])
+            held_out = cell._replace(split="validation")
+            inputs |= numbered("validation", [self._predict(held_out, run, None) for run in runs])
         settings = method.model_dump(include={"calibrator", "options"})
         name = _name(cell._replace(split="", evaluate_on=shift), runs)
         return self.runs.add("calibrate", name, settings, [method.calibrator], None, **inputs)
 
+    def _check_kinds(self, cell: Cell, of: str) -> None:
+        config, objective = self.config, self.config.methods[cell.method].objective
+        language = cell.model in config.language_models
+        if (cell.dataset in config.questions) != language:
+            raise ValueError(f"The model `{cell.model}` cannot read the dataset `{cell.dataset}`.")
+        if objective != PRETRAINED and config.objectives[objective].language != language:
+            raise ValueError(f"The method `{cell.method}` does not apply to `{cell.model}`.")
+        if language and (of != "decompose" or cell.evaluate_on in config.shifts):
+            raise ValueError("Shift and loss prediction are measured for vision models only.")
+
     def _seeds(self, cell: Cell, members: bool) -> list[list[int]]:
         method, ensembles = self.config.methods[cell.method], self.config.ensembles
+        if cell.model in self.config.language_models and method.objective == PRETRAINED:
+            return [] if method.ensemble else [[0]]
         count = self.config.seeds or self.preset.seeds
         count = min(count, self.preset.fewer_seeds.get(method.objective, count))
         if not method.ensemble:
@@ -83,13 +102,20 @@ class Measurements:
         return [list(range(start, start + count)) for start in starts]
 
     def _predict(self, cell: Cell, run: Job, shift: str | None, snapshots: bool = False) -> Job:
+        if cell.model in self.config.language_models:
+            split = "validation" if cell.split.startswith("validation") else "test"
+            return self.language.predict(cell.dataset, cell.model, run, split)
         return self.runs.predict(run, self.runs.inputs(cell.dataset, cell.model, shift), snapshots)
 
     def _decompose(self, cell: Cell, runs: list[Job], alone: bool) -> Job:
         config, score = self.config, self.config.methods[cell.method].score
         annotations = None
         if (name := cell.evaluate_on or "") in config.annotations:
-            annotations = self.runs.derive(cell.dataset, name, config.annotations[name])
+            annotations = (
+                self.language.annotate(cell.dataset, cell.model, name)
+                if cell.model in config.language_models
+                else self.runs.derive(cell.dataset, name, config.annotations[name])
+            )
         settings = {
             "split": cell.split,
             "score": score,
@@ -131,6 +157,8 @@ class Measurements:
 
 
 def _name(cell: Cell, runs: list[Job]) -> str:
-    seeds = "to".join(dict.fromkeys(str(run.settings["seed"]) for run in (runs[0], runs[-1])))
+    seeds = "to".join(
+        dict.fromkeys(str(run.settings.get("seed", 0)) for run in (runs[0], runs[-1]))
+    )
     parts = [cell.dataset, cell.model, cell.method, f"seed{seeds}", cell.evaluate_on, cell.split]
     return "-".join(re.sub(r"\W", "_", part) for part in parts if part)

@@ -128,13 +128,13 @@ class Plan:
         config = self.config
         used = {name for cell, _, _ in self._series for name in cell} | {self.name}
         used |= {config.methods[name].objective for name in used & set(config.methods)}
-        loaded = config.datasets | config.shifts | config.annotations
+        loaded = {**config.datasets, **config.questions, **config.shifts, **config.annotations}
         used |= {loaded[name].source for name in used & set(loaded)}
         local = {"preset", "data_folders", "offline", "download_retries", "checkpoint_seconds"}
         recorded = config.model_dump(mode="json", exclude=local, exclude_unset=True)
         for section in (
-            *("sources", "datasets", "shifts", "annotations"),
-            *("models", "objectives", "methods", "presets"),
+            *("sources", "datasets", "questions", "shifts", "annotations"),
+            *("models", "language_models", "objectives", "methods", "presets"),
         ):
             recorded[section] = {k: v for k, v in recorded[section].items() if k in used}
         return recorded
@@ -146,11 +146,12 @@ def _templates_digest() -> str:
 
 
 def _pairs(claim: Claim, evidence: Evidence) -> Iterator[tuple[Cell, Cell]]:
-    along = "method" if claim.pairs else evidence.along.removesuffix("s")
+    pairs = evidence.pairs or claim.pairs
+    along = "method" if pairs else evidence.along.removesuffix("s")
     values = getattr(evidence, f"{along}s")
     for cell in cells(evidence):
         if getattr(cell, along) == values[0]:
-            for before, after in claim.pairs or pairwise(values):
+            for before, after in pairs or pairwise(values):
                 yield cell._replace(**{along: before}), cell._replace(**{along: after})
 
 

@@ -8,6 +8,8 @@ from selgap.study.measurements import Cell
 from selgap.study.runs import Runs
 
 _MOONS = {"0.1": "moons_010", "0.33": "moons_033", "0.66": "moons_066", "1.5": "moons_150"}
+_GEMMA = {"gemma3_4b": "google/gemma-3-4b-it", "gemma3_12b": "google/gemma-3-12b-it"}
+_SHOTS = {"arc": 25, "mmlu": 5}
 
 
 def published() -> list[dict[str, str]]:
@@ -21,6 +23,9 @@ def our_cell(row: dict[str, str]) -> Cell:
         return Cell(_MOONS[split.removeprefix("sigma")], model, method, "test", None)
     if dataset == "cifar10c":
         return Cell("cifar10", model, method, split, "cifar10c")
+    if model in _GEMMA:
+        quartile = None if split == "test" else "quartiles"
+        return Cell(dataset, model, "lora_de" if method == "de" else method, split, quartile)
     return Cell(dataset, model, method, split, None)
 
 
@@ -28,6 +33,11 @@ def follows_paper(runs: Runs, cell: Cell) -> bool:
     """Whether the cell is trained by the paper's recipe. The paper gives none for moons."""
     if cell.dataset in _MOONS.values():
         return True
+    if cell.model in _GEMMA:
+        questions = runs.config.questions[cell.dataset]
+        weights = runs.config.language_models[cell.model].weights
+        as_published = _GEMMA[cell.model], _SHOTS[cell.dataset], None
+        return (weights.huggingface, questions.shots, questions.test_rows) == as_published
     dataset, model = runs.config.datasets[cell.dataset], runs.config.models[cell.model]
     on_cifar, small = cell.dataset.startswith("cifar"), cell.model == "cnn"
     recipe: dict[str, Any] = {

@@ -117,7 +117,7 @@ class Runs:
         network = _LINEAR if spec.frozen else spec.model_dump(include={"backbone", "options"})
         settings = {
             "model": network,
-            "objective": loss.model_dump(),
+            "objective": loss.model_dump(include={"definition", "options"}),
             "view": {} if spec.frozen else self._view(dataset, model),
             "recipe": self.recipe(dataset, model),
             "seed": seed,

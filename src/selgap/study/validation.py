@@ -35,16 +35,24 @@ def validate(raw: Mapping[str, Any]) -> Config:
 
 def _references(config: Config) -> Iterator[tuple[str, str, Iterable[str | None], list[str]]]:
     """Each use of a name: where it stands, its kind, the names used, and those defined."""
-    datasets, models, methods = list(config.datasets), list(config.models), list(config.methods)
+    datasets, methods = [*config.datasets, *config.questions], list(config.methods)
+    models, language_models = (
+        [*config.models, *config.language_models],
+        list(config.language_models),
+    )
     objectives, test_sets = list(config.objectives), [*config.shifts, *config.annotations]
     yield "preset", "preset", [config.preset], list(config.presets)
     everything = list(dict.fromkeys([*datasets, *test_sets, *config.sources, *models, *methods]))
     yield "exclude", "name", config.exclude, everything
-    for section in ("datasets", "shifts", "annotations"):
+    for section in ("datasets", "questions", "shifts", "annotations"):
         for name, loaded in getattr(config, section).items():
             yield f"{section}.{name}", "source", [loaded.source], list(config.sources)
     for name, model in config.models.items():
         yield f"models.{name}.training_on", "dataset", model.training_on, datasets
+    for name, questions in config.questions.items():
+        yield f"questions.{name}", "model", questions.leave_out_overlong_for, language_models
+    for name, annotation in config.annotations.items():
+        yield f"annotations.{name}", "model", annotation.judges, language_models
     for name, method in config.methods.items():
         yield f"methods.{name}", "objective", [method.objective], objectives
     for name, claim in config.claims.items():
@@ -57,6 +65,7 @@ def _references(config: Config) -> Iterator[tuple[str, str, Iterable[str | None]
             yield where, "dataset", selection.datasets, datasets
             yield where, "model", selection.models, models
             yield where, "method", selection.methods, methods
+            yield where, "method", [m for p in getattr(selection, "pairs", []) for m in p], methods
             yield where, "shift or annotation", [selection.evaluate_on], test_sets
 
 
@@ -73,16 +82,16 @@ def _check_alternatives(config: Config) -> None:
     for name, source in config.sources.items():
         if bool(source.path) == bool(source.files):
             raise ValueError(f"`sources.{name}` needs either `path` or `files`.")
-    for name, model in config.models.items():
+    for name, model in [*config.models.items(), *config.language_models.items()]:
         weights = model.weights
         if (
             weights
             and sum(map(bool, (weights.huggingface, weights.torchvision, weights.path))) != 1
         ):
             raise ValueError(
-                f"`models.{name}.weights` needs one of `huggingface`, `torchvision` and `path`."
+                f"The `weights` of `{name}` need one of `huggingface`, `torchvision` and `path`."
             )
-        if model.frozen and not weights:
+        if getattr(model, "frozen", False) and not weights:
             raise ValueError(f"`models.{name}` is frozen, so it needs pretrained `weights`.")
     for name, preset in config.presets.items():
         if name == "reference":

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from selgap.definitions import load
 from selgap.files import atomic
-from selgap.vision.devices import autocast
+from selgap.runtime.devices import autocast
 
 
 class Encoder(nn.Module):

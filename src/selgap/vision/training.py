@@ -10,13 +10,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from selgap.runtime.checkpoints import CHECKPOINT, Checkpoints
+from selgap.runtime.devices import precision
 from selgap.vision.batches import Batches
-from selgap.vision.checkpoints import Checkpoints
 from selgap.vision.classifier import Classifier, weights_file
-from selgap.vision.devices import precision
 
 log = logging.getLogger(__name__)
-CHECKPOINT = "checkpoint.pt"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ import torch
 from selgap.files import FORMATS, atomic
 
 log = logging.getLogger(__name__)
+CHECKPOINT = "checkpoint.pt"
+RECORD = "training.json"  # written last: with it, a run is finished
 
 
 class Checkpoints:

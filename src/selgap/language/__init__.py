@@ -1,0 +1,1 @@
+"""Prompts, first-token logits and LoRA, with transformers and peft."""

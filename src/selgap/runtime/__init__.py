@@ -1,0 +1,1 @@
+"""What vision and language jobs share: devices and resumable training state."""

@@ -1,0 +1,20 @@
+"""Join the shards of one split."""
+
+import numpy as np
+
+from selgap.predictions import Predictions
+from selgap.stages.splits import read_split, split_file
+from selgap.study.job import Job
+
+
+def run(job: Job) -> None:
+    split = job.settings["split"]
+    shards = [read_split(folder, split) for folder in job.numbered_inputs("shard")]
+    Predictions(
+        ids=np.concatenate([shard.ids for shard in shards]),
+        labels=np.concatenate([shard.labels for shard in shards]),
+        logits=np.concatenate([shard.need_logits() for shard in shards]),
+        groups={key: np.concatenate([s.groups[key] for s in shards]) for key in shards[0].groups},
+        scores={key: np.concatenate([s.scores[key] for s in shards]) for key in shards[0].scores},
+        provenance={"run": job.name},
+    ).save(split_file(job.folder, split))

@@ -1,0 +1,17 @@
+"""Store named subsets of the test questions."""
+
+from typing import Any
+
+from selgap.data.questions import QuestionSet
+from selgap.definitions import load
+from selgap.stages.splits import read_split
+from selgap.study.job import Job
+
+
+def run(job: Job) -> None:
+    given: dict[str, Any] = dict(job.settings["options"])
+    if source := job.optional_input("source"):
+        given["folder"] = source / "files"
+    if judges := job.numbered_inputs("judge"):
+        given["judges"] = [read_split(folder, "test") for folder in judges]
+    load(job.settings["loader"])(QuestionSet.load(job.input("questions")), **given).save(job.folder)
