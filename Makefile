@@ -2,13 +2,15 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: run test test-all lint
+.PHONY: install run test test-all lint
+
+install: .venv/installed
 
 run: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
 
 test: .venv/installed
-	$(BIN)/pytest -n 2 --dist loadfile -m "not (real_data or real_models or browser or slow)"
+	$(BIN)/pytest -n 2 --dist loadfile -m "not (real_data or real_models or browser or slurm or slow)"
 
 test-all: .venv/installed
 	$(BIN)/pytest

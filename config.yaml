@@ -49,6 +49,7 @@ datasets:
   cifar10: &cifar10
     title: CIFAR-10
     loader: selgap.data.cifar:cifar10
+    approximate_rows: 60000
     source: cifar10
     view: {crop: 32, padding: 4, flip: true}
   cifar100: &cifar100
@@ -60,12 +61,14 @@ datasets:
     title: StanfordCars
     loader: selgap.data.cars:stanford_cars
     source: stanford_cars
+    approximate_rows: 16000
     options: {side: 256}
     view: {crop: 224, flip: true}
   camelyon17:
     title: Camelyon17
     loader: selgap.data.camelyon:camelyon17
     source: camelyon17
+    approximate_rows: 456000
     in_distribution: id_val
     split_titles:
       id_val: "id_val: hospitals 0, 3, 4"
@@ -102,6 +105,7 @@ questions:
     loader: selgap.data.exams:arc_challenge
     source: arc
     options: {counts: {train: 1119, validation: 299, test: 1172}}
+    approximate_rows: 1200
     shots: 25
     shards: 2
   mmlu: &mmlu
@@ -109,6 +113,7 @@ questions:
     loader: selgap.data.exams:mmlu
     source: mmlu
     options: {parts: {shots: dev, train: auxiliary_train, validation: val, test: test}}
+    approximate_rows: 14000
     shots: 5
     train_rows: 5000
     shards: 8
@@ -162,23 +167,28 @@ annotations:
     split_titles: *quartiles
   mmlu_redux: {title: MMLU-Redux, loader: "selgap.data.difficulty:mmlu_redux", source: mmlu_redux}
 
+# `gigaflops`, `billion_parameters` and `approximate_rows` only size requests and estimates.
 models:
   logistic:
     title: Logistic regression
     backbone: selgap.vision.models:linear
+    gigaflops: [0.0001, 0.003]
     training: {learning_rate: 0.001}
   mlp:
     title: MLP
     backbone: selgap.vision.models:mlp
+    gigaflops: [0.0004, 0.02]
     options: {hidden: [64, 64]}
   cnn:
     title: SimpleCNN
     backbone: selgap.vision.models:simple_cnn
+    gigaflops: [0.012, 0.6]
     training: {learning_rate: 0.01, weight_decay: 1.0e-4}
   resnet18:
     title: ResNet-18
     backbone: selgap.vision.models:resnet
     options: {name: resnet18}
+    gigaflops: [1.1, 3.6]
     training_on: &faster_on_cifar
       cifar10: {learning_rate: 0.1}
       cifar100: {learning_rate: 0.1}
@@ -189,6 +199,7 @@ models:
     title: WideResNet-50-2
     backbone: selgap.vision.models:resnet
     options: {name: wide_resnet50_2}
+    gigaflops: [7.4, 23]
     training_on: *faster_on_cifar
   dinov2:
     title: Frozen DINOv2-S
@@ -196,17 +207,20 @@ models:
     weights: {huggingface: facebook/dinov2-small, revision: ed25f3a31f01632728cabb09d1542f84ab7b0056}
     frozen: true
     input_size: 70
+    gigaflops: [0.2, 12]
 
 language_models:
-  gemma3_4b: {title: Gemma 3 IT 4B, weights: {huggingface: google/gemma-3-4b-it}, chat: true}
-  gemma3_12b: {title: Gemma 3 IT 12B, weights: {huggingface: google/gemma-3-12b-it}, chat: true}
+  gemma3_4b: {title: Gemma 3 IT 4B, weights: {huggingface: google/gemma-3-4b-it}, chat: true, billion_parameters: 4.3}
+  gemma3_12b: {title: Gemma 3 IT 12B, weights: {huggingface: google/gemma-3-12b-it}, chat: true, billion_parameters: 12.2}
   flan_t5_small:
     title: Flan-T5 small
     weights: {huggingface: google/flan-t5-small, revision: 0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab}
+    billion_parameters: 0.08
     batch_tokens: 1024
   flan_t5_base:
     title: Flan-T5 base
     weights: {huggingface: google/flan-t5-base, revision: 7bcac572ce56db69c1ea7c8af255c5d7c9672fc2}
+    billion_parameters: 0.25
     batch_tokens: 1024
 
 objectives:

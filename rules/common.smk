@@ -1,10 +1,13 @@
 import os
+import re
 import sys
 import time
 
 from selgap.study.execution import failures
 from selgap.study.job import RECEIPT
 from selgap.study.plan import Plan
+from selgap.study.resources import is_tiny, request
+from selgap.study.site import site
 from selgap.study.validation import BUILT_IN_TABLES, validate
 
 STARTED = time.time()
@@ -76,6 +79,27 @@ def needs(stage):
 
 def description(stage):
     return lambda wildcards: job_of(stage, wildcards).to_json()
+
+
+def asked(stage, resource):
+    def amount(wildcards, attempt):
+        return request(study, or_stop(site), job_of(stage, wildcards), attempt)[resource]
+
+    return amount
+
+
+def resources_of(stage):
+    names = ("mem_mb", "runtime", "gpu", "gres", "slurm_partition", "slurm_account")
+    return {name: asked(stage, name) for name in names}
+
+
+def group_if_tiny(stage, group):
+    return lambda wildcards: group if is_tiny(study, job_of(stage, wildcards)) else None
+
+
+def caption_of(stage):
+    """The caption as reStructuredText, in which it stays plain text."""
+    return lambda w: re.sub(r"([^\w\s]|_)", r"\\\1", job_of(stage, w).settings["caption"])
 
 
 def stamp_of(stage):

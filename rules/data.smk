@@ -38,8 +38,12 @@ rule prepare:
         "logs/prepare/{job}.log",
     benchmark:
         "logs/prepare/{job}.tsv"
+    group:
+        group_if_tiny("prepare", "tiny_data")
     conda:
         "../envs/pipeline.yaml"
+    resources:
+        **resources_of("prepare"),
     params:
         job=description("prepare"),
     script:
@@ -54,8 +58,12 @@ rule derive:
         receipt("derive"),
     log:
         "logs/derive/{job}.log",
+    group:
+        group_if_tiny("derive", "tiny_data")
     conda:
         "../envs/pipeline.yaml"
+    resources:
+        **resources_of("derive"),
     params:
         job=description("derive"),
     script:

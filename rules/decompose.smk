@@ -44,6 +44,8 @@ rule predict_loss:
         "logs/predict_loss/{job}.tsv"
     conda:
         "../envs/pipeline.yaml"
+    resources:
+        **resources_of("predict_loss"),
     params:
         job=description("predict_loss"),
     script:

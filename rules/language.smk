@@ -27,6 +27,9 @@ rule fine_tune:
         "logs/fine_tune/{job}.tsv"
     conda:
         "../envs/pipeline.yaml"
+    threads: asked("fine_tune", "threads")
+    resources:
+        **resources_of("fine_tune"),
     params:
         job=description("fine_tune"),
     script:
@@ -45,6 +48,9 @@ rule extract:
         "logs/extract/{job}.tsv"
     conda:
         "../envs/pipeline.yaml"
+    threads: asked("extract", "threads")
+    resources:
+        **resources_of("extract"),
     params:
         job=description("extract"),
     script:

@@ -8,8 +8,13 @@ rule predict:
         "logs/predict/{job}.log",
     benchmark:
         "logs/predict/{job}.tsv"
+    group:
+        group_if_tiny("predict", "tiny_runs")
     conda:
         "../envs/pipeline.yaml"
+    threads: asked("predict", "threads")
+    resources:
+        **resources_of("predict"),
     params:
         job=description("predict"),
     script:

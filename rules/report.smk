@@ -19,7 +19,14 @@ rule figure:
         needs("figure"),
         stamp=stamp_of("figure"),
     output:
-        multiext("results/{preset}/figures/{name}", ".pdf", ".png"),
+        pdf="results/{preset}/figures/{name}.pdf",
+        png=report(
+            "results/{preset}/figures/{name}.png",
+            caption="caption.rst",
+            category="{preset}",
+            subcategory="Figures",
+            labels={"name": "{name}"},
+        ),
     log:
         "logs/figure/{preset}.{name}.log",
     localrule: True
@@ -27,6 +34,7 @@ rule figure:
         "../envs/pipeline.yaml"
     params:
         job=description("figure"),
+        caption=caption_of("figure"),
     script:
         "../workflow_scripts/run_job.py"
 
@@ -36,7 +44,15 @@ rule table:
         needs("table"),
         stamp=stamp_of("table"),
     output:
-        multiext("results/{preset}/tables/{name}", ".csv", ".md", ".tex"),
+        csv=report(
+            "results/{preset}/tables/{name}.csv",
+            caption="caption.rst",
+            category="{preset}",
+            subcategory="Tables",
+            labels={"name": "{name}"},
+        ),
+        markdown="results/{preset}/tables/{name}.md",
+        latex="results/{preset}/tables/{name}.tex",
     log:
         "logs/table/{preset}.{name}.log",
     localrule: True
@@ -44,6 +60,7 @@ rule table:
         "../envs/pipeline.yaml"
     params:
         job=description("table"),
+        caption=caption_of("table"),
     script:
         "../workflow_scripts/run_job.py"
 
@@ -56,7 +73,7 @@ rule report:
     output:
         "results/{preset}/report.html",
     log:
-        "logs/report/{preset}.log",
+        "logs/report/{preset}.report.log",
     localrule: True
     conda:
         "../envs/pipeline.yaml"

@@ -10,6 +10,9 @@ rule embed:
         "logs/embed/{job}.tsv"
     conda:
         "../envs/pipeline.yaml"
+    threads: asked("embed", "threads")
+    resources:
+        **resources_of("embed"),
     params:
         job=description("embed"),
     script:
@@ -27,8 +30,13 @@ rule train:
         "logs/train/{job}.log",
     benchmark:
         "logs/train/{job}.tsv"
+    group:
+        group_if_tiny("train", "tiny_runs")
     conda:
         "../envs/pipeline.yaml"
+    threads: asked("train", "threads")
+    resources:
+        **resources_of("train"),
     params:
         job=description("train"),
     script:

@@ -68,6 +68,8 @@ class Project:
                 shutil.copytree(ROOT / name, folder / name, dirs_exist_ok=True, symlinks=True)
             else:
                 shutil.copy(ROOT / name, folder)
+        if not (folder / "slurm").exists():
+            (folder / "slurm").symlink_to((ROOT / "slurm").readlink())
         self.environment = os.environ | {
             "PYTHONPATH": str(folder / "src"),
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",

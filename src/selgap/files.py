@@ -12,6 +12,7 @@ from typing import Any
 FORMATS = {
     "annotations": 1,
     "dataset": 1,
+    "kept": 1,
     "predictions": 1,
     "questions": 1,
     "receipt": 1,

@@ -1,4 +1,4 @@
-"""A figure: rows of panels, each under its title and above its legend."""
+"""A figure: rows of panels, each with its title and its legend outside it."""
 
 import textwrap
 from pathlib import Path
@@ -30,7 +30,7 @@ def save(settings: dict[str, Any], paths: list[Path]) -> None:
 def draw(rows: list[list[Panel]]) -> Figure:
     columns = max(map(len, rows))
     width = min(3.8 * columns, max(_PAGE_INCHES, 1.8 * columns))
-    heights = [_height(row, width) for row in rows]
+    heights = [_height(row, width, beside=len(row) == 1 < columns) for row in rows]
     figure = Figure((width, sum(heights)), layout="constrained")
     strips = figure.subfigures(len(rows), squeeze=False, height_ratios=heights)[:, 0]
     lettered = 1 < sum(map(len, rows)) <= len(ascii_lowercase)
@@ -41,7 +41,7 @@ def draw(rows: list[list[Panel]]) -> Figure:
         for axes, panel in zip(strip.subplots(1, len(row), squeeze=False)[0], row, strict=True):
             prefix = f"({next(letters)}) " if lettered else ""
             axes.set_title(_title(panel, prefix, width / len(row)), loc="left")
-            _draw_panel(axes, panel)
+            _draw_panel(axes, panel, beside=len(row) == 1 < columns)
         drawn = [axes for axes in strip.axes if axes.get_ylabel()]
         if shared and drawn:
             limits = [limit for axes in drawn for limit in axes.get_ylim()]
@@ -51,7 +51,7 @@ def draw(rows: list[list[Panel]]) -> Figure:
     return figure
 
 
-def _draw_panel(axes: Axes, panel: Panel) -> None:
+def _draw_panel(axes: Axes, panel: Panel, beside: bool) -> None:
     if not any(series["results"] for series in panel["series"]):
         axes.text(0.5, 0.5, NOT_RUN, ha="center", va="center", color=GREY)
         axes.set(xticks=[], yticks=[])
@@ -59,12 +59,12 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
     PLOTS[panel["plot"]](axes, panel)
     if axes.get_legend_handles_labels()[0]:
         # A fixed distance under the axis label, where it can cover no curve.
-        below = mpl.transforms.offset_copy(axes.transAxes, axes.get_figure(True), y=-0.38)
+        below = mpl.transforms.offset_copy(axes.transAxes, axes.get_figure(True), y=-0.42)
         legend = axes.legend(
             title=_LEGEND_TITLES.get(panel["plot"]),
             loc="upper left",
-            bbox_to_anchor=(0, 0),
-            bbox_transform=below,
+            bbox_to_anchor=(1.04, 1) if beside else (0, 0),
+            bbox_transform=axes.transAxes if beside else below,
             alignment="left",
             borderaxespad=0,
             borderpad=0,
@@ -86,7 +86,7 @@ def _title(panel: Panel, prefix: str, inches: float) -> str:
 _TITLE_PARTS = (("dataset", "split"), ("model", "method"))
 
 
-def _height(row: list[Panel], width: float) -> float:
+def _height(row: list[Panel], width: float, beside: bool) -> float:
     plots = {"budget": 6, "bound": 5, "boundary": -2, "gap": 4}
     legend_lines = max(plots.get(panel["plot"], len(panel["series"]) + 1) for panel in row)
-    return min(1.3 + 0.35 * width / len(row), 2.3) + 0.3 + 0.135 * legend_lines
+    return min(1.3 + 0.35 * width / len(row), 2.3) + 0.3 + (0 if beside else 0.135 * legend_lines)

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
 from selgap.data.dataset import Dataset
 from selgap.predictions import Predictions
 from selgap.report.series import NOT_RUN, Series, curves, label, mean, results, varying
 from selgap.report.style import COLOURS, GREY, colour
+from selgap.report.tables import number
 
 Panel = dict[str, Any]
 _TERMS = {"noise": COLOURS[5], "ranking": COLOURS[4], "capacity": COLOURS[2]}
@@ -24,6 +24,7 @@ def gap(axes: Axes, panel: Panel) -> None:
     arrow = {"arrowstyle": "-", "color": GREY, "linewidth": 0.6, "shrinkB": 0}
     full = mean(series, "accuracy")
     span = 1 - min(accuracy.min(), full) or 0.01
+    axes.set_yticks([tick for tick in MaxNLocator(6).tick_values(1 - span, 1) if tick < 1.0001])
     axes.set_ylim(1 - 1.2 * span, 1 + 0.2 * span)
     middle = int((oracle - accuracy).argmax())
     left = middle * 3 // 4
@@ -79,14 +80,13 @@ def boundary(axes: Axes, panel: Panel) -> None:
     across, up = grid.inputs[:].T.reshape(2, side, side)
     logits = Predictions.load(Path(panel["predictions"], "grid.npz")).need_logits()
     margin = (logits[:, 1] - logits[:, 0]).reshape(side, side)
-    palette = ListedColormap(COLOURS[:2])
     reach = abs(margin).max() + 1
     axes.contourf(across, up, margin, [-reach, 0, reach], colors=COLOURS[:2], alpha=0.13)
     axes.contour(across, up, margin, [0], colors="black", linewidths=0.9)
     points, labels = split.inputs[:500], split.labels[:500]
-    for number, marker in enumerate("o^"):
-        x, y = points[labels == number].T
-        axes.scatter(x, y, 3, color=palette(number), marker=marker, linewidths=0, alpha=0.8)
+    for class_, marker in enumerate("o^"):
+        x, y = points[labels == class_].T
+        axes.scatter(x, y, 3, color=COLOURS[class_], marker=marker, linewidths=0, alpha=0.8)
     axes.set(xlim=(across.min(), across.max()), ylim=(up.min(), up.max()))
     axes.locator_params(nbins=4)
 
@@ -99,9 +99,9 @@ def budget(axes: Axes, panel: Panel) -> None:
     top = np.zeros_like(coverage)
     for term, shade in _TERMS.items():
         values = curves(series, term).mean(axis=0)
-        text = f"{term} {mean(series, term):.4f}"
+        text = f"{term} {number(mean(series, term))}"
         low, high = (mean(series, f"{term}_{end}") for end in ("low", "high"))
-        text += "" if np.isnan(low) else f" ({low:.4f} to {high:.4f})"
+        text += "" if np.isnan(low) else f" ({number(low)} to {number(high)})"
         axes.fill_between(coverage, top, top + values.clip(0), color=shade, lw=0, label=text)
         axes.fill_between(coverage, 0, values.clip(None, 0), color=shade, lw=0)
         top = top + values.clip(0)
@@ -142,9 +142,9 @@ def advantage(axes: Axes, panel: Panel) -> None:
 def _lines(axes: Axes, panel: Panel) -> list[tuple[Series, str, str]]:
     """The series that ran, each with its colour and name. The others get a line in the legend."""
     dimensions, drawn = varying(panel["series"]) or ["model"], []
-    for number, series in enumerate(panel["series"]):
+    for place, series in enumerate(panel["series"]):
         if series["results"]:
-            drawn.append((series, colour(number), label(series, dimensions)))
+            drawn.append((series, colour(place), label(series, dimensions)))
         else:
             axes.plot([], [], " ", label=f"{label(series, dimensions)}: {NOT_RUN}")
     return drawn

@@ -37,7 +37,7 @@ METRICS = {
     **{f"eps_{term}": f"eps_{term}" for term in ("bayes", "approx", "rank", "stat")},
 }
 _HEADS = {"dataset": "Data", "split": "Rows", "model": "Model", "method": "Method"}
-_INTERVALS = "In square brackets, a 95% interval: over seeds, or over rows for a single model."
+_INTERVALS = "[95% interval]: over seeds on fixed rows, or over rows for one model."
 _BRACKETS = "After 'bracket', the range that the bias of estimating from votes allows."
 
 
@@ -135,9 +135,9 @@ def _claims(settings: dict[str, Any]) -> Table:
                 }
             )
     caption = (
-        "The paper's claims, tested on this preset's runs. A claim holds where the 95% interval "
-        "of the change, over seeds and rows, lies wholly on its side, and fails where it lies "
-        "wholly on the other. The intervals are not corrected for the number of tests."
+        f"{settings['caption']} A claim holds where the 95% interval of the change, over seeds and "
+        "rows, lies wholly on its side, and fails where it lies wholly on the other. The intervals "
+        "are not corrected for the number of tests."
     )
     return Table(caption, records, shown)
 
@@ -163,10 +163,7 @@ def _comparison(settings: dict[str, Any]) -> Table:
         shown.append(
             {key.capitalize(): text for key, text in cell.items()} | texts | {"Note": note}
         )
-    caption = (
-        "Each number of Rabanser and Papernot (2025) beside ours, where this preset trained that "
-        f"cell by the paper's recipe. {_INTERVALS}"
-    )
+    caption = f"{settings['caption']} {_INTERVALS}"
     return Table(caption, records, shown)
 
 
@@ -183,7 +180,7 @@ def _results(settings: dict[str, Any]) -> Table:
                 found = estimate(series, metric)
                 texts[METRICS[metric]] = with_interval(*found[:3]) if found else NOT_RUN
             shown.append(texts)
-    caption = f"Every cell of this preset. The CSV holds each metric for each seed. {_INTERVALS}"
+    caption = f"{settings['caption']} {_INTERVALS}"
     # A shift's result repeats the accuracy and the gap of its shifted rows.
     unique = {tuple(record.values())[:-1]: record for record in records}
     return Table(caption, list(unique.values()), shown)

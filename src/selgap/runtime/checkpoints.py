@@ -1,5 +1,6 @@
 """The state that lets an interrupted run go on as if nothing had happened."""
 
+import io
 import logging
 import signal
 import time
@@ -31,8 +32,6 @@ class Checkpoints:
 
     def resume(self) -> dict[str, Any] | None:
         """Restore the parts, and return the progress that was saved with them, if any."""
-        for leftover in self.path.parent.glob(".partial-*"):
-            leftover.unlink()
         if not self.path.exists():
             return None
         try:
@@ -61,8 +60,10 @@ class Checkpoints:
             "random": torch.get_rng_state(),
             "cuda_random": torch.cuda.get_rng_state() if torch.cuda.is_initialized() else None,
         }
-        with atomic(self.path) as scratch, scratch.open("wb") as file:
-            torch.save(state, file)
+        stored = io.BytesIO()  # written by torch itself, a full disk would not be named as such
+        torch.save(state, stored)
+        with atomic(self.path) as scratch:
+            scratch.write_bytes(stored.getbuffer())
         self.saved = time.monotonic()
         if stopping:
             raise InterruptedError(f"Stopped at step {progress['step']}. Run again to resume.")

@@ -68,6 +68,7 @@ class Dataset(Loaded):
     view: View = View()
     training: Training = Training()
     device: Device | None = None
+    approximate_rows: PositiveInt = 10_000  # sizes the cluster requests
 
 
 class Questions(Loaded):
@@ -79,6 +80,7 @@ class Questions(Loaded):
     test_rows: PositiveInt | None = None
     shards: PositiveInt = 1
     leave_out_overlong_for: list[Name] = []
+    approximate_rows: PositiveInt = 10_000
 
 
 class Annotation(Loaded):
@@ -103,6 +105,7 @@ class Model(Section):
     input_size: PositiveInt | None = None
     training: Training = Training()
     training_on: dict[Name, Training] = {}
+    gigaflops: tuple[float, float] = (0.2, 10)  # of a forward pass at 32 and at 224 pixels
 
 
 class LanguageModel(Section):
@@ -111,6 +114,7 @@ class LanguageModel(Section):
     chat: bool = False
     context: PositiveInt | None = None  # in tokens, where the checkpoint does not say
     batch_tokens: PositiveInt = 2048
+    billion_parameters: PositiveFloat = 4
 
 
 class Objective(Section):

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 RECEIPT = "receipt.json"
+LOCK = ".lock"
+EARLIER_SECONDS = ".earlier-seconds"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,11 @@ class Job:
 
     def numbered_inputs(self, name: str) -> list[Path]:
         return [Path(path) for key, path in self.inputs.items() if key.rstrip("0123456789") == name]
+
+    def earlier_seconds(self) -> float:
+        """The time spent by interrupted attempts that left something to resume from."""
+        path = self.folder / EARLIER_SECONDS
+        return float(path.read_text()) if path.exists() else 0.0
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

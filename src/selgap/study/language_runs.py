@@ -37,7 +37,11 @@ class LanguageRuns:
             f"{dataset}-{model}-{objective}-seed{seed}",
             settings | self._model(model),
             [spec.definition],
-            {"checkpoint_seconds": self.config.checkpoint_seconds},
+            {
+                "checkpoint_seconds": self.config.checkpoint_seconds,
+                "dataset": dataset,
+                "model": model,
+            },
             questions=self.prepare(dataset),
             weights=self._weights(model),
         )
@@ -53,7 +57,7 @@ class LanguageRuns:
                 f"{name}-{shard + 1}of{count}",
                 {"split": split, "shard": shard, "shards": count} | self._model(model),
                 adapter=adapter,
-                hints=None,
+                hints={"dataset": dataset, "model": model},
                 definitions=(),
                 **inputs,
             )

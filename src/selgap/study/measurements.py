@@ -153,7 +153,9 @@ class Measurements:
         }
         inputs = numbered("member", members)
         name = _name(cell, runs)
-        return self.runs.add("predict_loss", name, settings, [method.calibrator], None, **inputs)
+        return self.runs.add(
+            "predict_loss", name, settings, [method.calibrator], runs[0].hints, **inputs
+        )
 
 
 def _name(cell: Cell, runs: list[Job]) -> str:

@@ -10,6 +10,7 @@ from selgap.study.config import Claim, Config, Evidence, Figure, Panel, Table
 from selgap.study.job import Job, numbered
 from selgap.study.measurements import Cell, Measurements, cells
 from selgap.study.published import follows_paper, our_cell, published
+from selgap.study.validation import BUILT_IN_TABLES
 
 SUFFIXES = {"figure": ("pdf", "png"), "table": ("csv", "md", "tex")}
 
@@ -27,6 +28,8 @@ class Plan:
         tables = {"claims": self._claims()}
         tables |= {key: self._table(table) for key, table in self.preset.tables.items()}
         tables |= {"comparison": self._comparison(), "results": self._results()}
+        for key, caption in BUILT_IN_TABLES.items():
+            tables[key]["caption"] = caption
         for stage, views in (("figure", figures), ("table", tables)):
             for key, settings in views.items():
                 self._add_view(stage, key, settings)
@@ -50,6 +53,11 @@ class Plan:
     def stamp(self, view: Job) -> str:
         """A file that says which key the view's fixed paths now hold."""
         return f"results/{self.name}/.keys/{view.stage}.{view.name}.{view.key}"
+
+    def log(self, job: Job) -> Path:
+        is_view = self.views.get((job.stage, job.name)) is job
+        name = f"{self.name}.{job.name}" if is_view else job.folder.name
+        return Path(f"logs/{job.stage}/{name}.log")
 
     def target(self, name: str | None = None) -> list[str]:
         """The files behind a named figure or table, or behind the whole preset."""

@@ -7,8 +7,8 @@ from typing import Any
 
 from selgap.study.config import Config, Device, Loaded, Training, Weights
 from selgap.study.contents import content_digest
-from selgap.study.fingerprint import fingerprint
 from selgap.study.job import Job
+from selgap.study.kept import code_of
 
 _LINEAR = {"backbone": "selgap.vision.models:linear", "options": {}}
 
@@ -33,7 +33,7 @@ class Runs:
         # What a download yields is fixed by its checksums, not by the code that fetched it.
         fetched = stage in ("download", "fetch_weights")
         roots = [] if fetched else [f"selgap.stages.{stage}:run", *filter(None, definitions)]
-        code = {root: fingerprint(root) for root in roots}
+        code = {root: code_of(root) for root in roots}
         needs = {role: job.address for role, job in inputs.items() if job}
         job = Job(stage, name, settings, code, needs, hints or {})
         return self.jobs.setdefault(job.address, job)
@@ -71,13 +71,17 @@ class Runs:
         spec = self.config.datasets[dataset]
         settings = spec.model_dump(include={"loader", "options", "validation", "train_rows"})
         source = self.download(spec.source)
-        return self.add("prepare", dataset, settings, [spec.loader], source=source)
+        return self.add(
+            "prepare", dataset, settings, [spec.loader], {"dataset": dataset}, source=source
+        )
 
     def derive(self, dataset: str, name: str, spec: Loaded) -> Job:
         """Shifted inputs, or annotations, for the rows of a prepared dataset."""
         settings = spec.model_dump(include={"loader", "options"})
         inputs = {"source": self.download(spec.source), "base": self.prepare(dataset)}
-        return self.add("derive", f"{dataset}-{name}", settings, [spec.loader], None, **inputs)
+        return self.add(
+            "derive", f"{dataset}-{name}", settings, [spec.loader], {"dataset": dataset}, **inputs
+        )
 
     def inputs(self, dataset: str, model: str, shift: str | None = None) -> Job:
         """What the trained part of a model reads: the data, or a frozen backbone's features."""
@@ -93,7 +97,15 @@ class Runs:
         }
         weights = self.weights(model, spec.weights)
         name = f"{data.name}-{model}"
-        return self.add("embed", name, settings, [spec.backbone], data=data, weights=weights)
+        return self.add(
+            "embed",
+            name,
+            settings,
+            [spec.backbone],
+            {"dataset": dataset, "model": model},
+            data=data,
+            weights=weights,
+        )
 
     def recipe(self, dataset: str, model: str) -> dict[str, Any]:
         spec = self.config.models[model]
@@ -128,7 +140,11 @@ class Runs:
             f"{dataset}-{model}-{objective}-seed{seed}",
             settings,
             [str(network["backbone"]), loss.definition],
-            {"checkpoint_seconds": self.config.checkpoint_seconds},
+            {
+                "checkpoint_seconds": self.config.checkpoint_seconds,
+                "dataset": dataset,
+                "model": model,
+            },
             data=self.inputs(dataset, model),
             weights=None if spec.frozen else self.weights(model, spec.weights),
         )
@@ -145,7 +161,9 @@ class Runs:
                     "set it on the dataset."
                 )
         weights = self.jobs.get(run.inputs.get("weights", ""))
-        return self.add("predict", name, settings, run=run, data=data, weights=weights)
+        return self.add(
+            "predict", name, settings, hints=run.hints, run=run, data=data, weights=weights
+        )
 
     def _view(self, dataset: str, model: str) -> dict[str, Any]:
         view = self.config.datasets[dataset].view

@@ -2,13 +2,39 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
+import yaml
 from pydantic import ValidationError
 
 from selgap.study.config import Config, Preset, Section, Selection
 
-BUILT_IN_TABLES = ("claims", "comparison", "results")
+BUILT_IN_TABLES = {
+    "claims": "The paper's claims, tested on this preset's runs.",
+    "comparison": (
+        "Each number of Rabanser and Papernot (2025) beside ours, where this preset ran that "
+        "cell by the paper's recipe."
+    ),
+    "results": "Every cell of this preset. The CSV holds each metric for each seed.",
+}
+
+
+def read_config(files: list[Path], overrides: list[str]) -> Config:
+    """The config as Snakemake builds it from `--configfile` and `--config`."""
+    from snakemake.utils import update_config
+
+    if not Path("config.yaml").exists():
+        raise ValueError("There is no config.yaml here. Run this in the study's folder.")
+    raw: dict[str, Any] = {}
+    try:
+        for path in (Path("config.yaml"), Path("presets.yaml"), *files):
+            update_config(raw, yaml.safe_load(path.read_text(encoding="utf-8")) or {})
+        for key, _, value in (override.partition("=") for override in overrides):
+            update_config(raw, {key: yaml.safe_load(value)})
+    except yaml.YAMLError as error:
+        raise ValueError(f"The config is not valid YAML: {' '.join(str(error).split())}") from None
+    return validate(raw)
 
 
 def validate(raw: Mapping[str, Any]) -> Config:

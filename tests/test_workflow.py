@@ -1,0 +1,262 @@
+"""The workflow as a user runs it: what runs again after each change, and how it fails."""
+
+import os
+import re
+import shutil
+import sys
+import time
+
+import numpy as np
+import pytest
+import yaml
+
+from selgap.predictions import Predictions
+
+import miniatures as mini
+from workflow import ROOT, TINY, Project, merged
+
+VIEWS = {"figure": 1, "table": 4, "report": 1}
+FASTER = {"models": {"logistic": {"training_on": {"moons": {"learning_rate": 0.3}}}}}
+LOGISTIC_RUNS = {"train": 2, "predict": 2, "decompose": 2, "table": 2, "report": 1}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("finished"), TINY)
+    project.run()
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    shutil.copytree(finished.folder, tmp_path / "copy", symlinks=True)
+    return Project(tmp_path / "copy", TINY)
+
+
+def selgap(project, *arguments, **options):
+    return project.call("selgap", *arguments, "--configfile", "overrides.yaml", **options)
+
+
+def weights(project):
+    return {path: path.stat().st_mtime_ns for path in project.folder.glob("runs/train/*/weights*")}
+
+
+def test_the_table_is_what_the_stored_predictions_give(finished):
+    import selgap
+
+    gaps = []
+    for path in finished.folder.glob("runs/predict/moons-mlp-cross_entropy-*/test.npz"):
+        rows = Predictions.load(path)
+        gaps.append(selgap.evaluate(np.ptp(rows.logits, axis=1), rows.correct).eaurc)
+    table = {(r["model"], r["method"], r["metric"]): r for r in finished.table("tiny", "table1")}
+    assert float(table["mlp", "msp", "eaurc"]["value"]) == pytest.approx(np.mean(gaps), abs=1e-9)
+    assert [table["mlp", m, "eaurc"]["interval_over"] for m in ("msp", "de")] == ["seeds", "rows"]
+
+
+def test_nothing_runs_again_without_a_change_of_meaning(project):
+    assert project.planned() == {}
+    project.edit("src/selgap/vision/training.py", "    model.train()", "    model.train()  # note")
+    project.edit("src/selgap/vision/training.py", "Train `model` in place", "Fit `model` in place")
+    project.edit("src/selgap/vision/models.py", "def mlp(", "def unused(): ...\ndef mlp(")
+    for later, path in enumerate(sorted(project.folder.rglob("*"), reverse=True)):
+        os.utime(path, (time.time() - 9000 + later,) * 2, follow_symlinks=False)
+    assert project.planned() == {}
+    shutil.rmtree(project.folder / ".snakemake")
+    shutil.rmtree(project.folder / "runs/predict")  # nothing needs it now
+    assert project.planned() == {}
+
+
+def test_plotting_code(project):
+    project.edit("src/selgap/report/style.py", "#0072B2", "#0072B3")
+    assert project.planned() == {"figure": 1, "report": 1}
+
+
+def test_the_number_of_ece_bins(project):
+    assert project.planned(ece_bins=15) == {"decompose": 9} | VIEWS | {"table": 3}
+
+
+@pytest.mark.parametrize("forget", [False, True], ids=["with .snakemake", "without"])
+def test_a_learning_rate_changed_and_put_back(project, forget):
+    before, table = weights(project), project.table("tiny", "table1")
+    if forget:
+        shutil.rmtree(project.folder / ".snakemake")
+    assert project.planned(**FASTER) == LOGISTIC_RUNS
+    project.run(**FASTER)
+    assert project.table("tiny", "table1") != table
+    assert before.items() < weights(project).items()
+    if forget:
+        shutil.rmtree(project.folder / ".snakemake")
+    assert project.planned() == {"table": 2, "report": 1}
+    project.run()
+    assert project.table("tiny", "table1") == table
+
+    listed = selgap(project, "clean")
+    assert len(re.findall(r"runs/\w+/moons-logistic", listed)) == listed.count("runs/") == 6
+    assert len(weights(project)) == len(before) + 2
+    selgap(project, "clean", "--remove")
+    assert weights(project) == before
+    assert project.planned() == {}
+
+
+def test_one_more_seed(project):
+    new_runs = {"train": 3, "predict": 3, "calibrate": 2, "decompose": 5}
+    assert project.planned(seeds=3) == new_runs | VIEWS | {"table": 3}
+
+
+def test_the_sat_loss_and_keeping_its_runs(project):
+    project.edit("src/selgap/vision/objectives.py", "(1 - target) *", "(1.0 - target) *")
+    assert project.planned() == LOGISTIC_RUNS
+    output = project.run("-n", "--quiet", "host")
+    assert set(re.findall(r"output: runs/train/moons-mlp-(\w+)", output)) == {"sat"}
+    listed = selgap(project, "keep")
+    assert listed == "selgap.vision.objectives:SelfAdaptive: 2 finished jobs ran earlier code\n"
+    selgap(project, "keep", "selgap.vision.objectives:SelfAdaptive")
+    assert project.planned() == {}
+    project.edit("src/selgap/vision/objectives.py", "(1.0 - target) *", "(2.0 - target) *")
+    assert project.planned() == LOGISTIC_RUNS
+
+
+def test_a_forced_job_never_overwrites_a_finished_run(project):
+    before = weights(project)
+    project.run(str(next(iter(before)).relative_to(project.folder).with_name("receipt.json")), "-f")
+    assert weights(project) == before
+
+
+def test_one_target_needs_only_its_own_jobs(tmp_path):
+    planned = Project(tmp_path, TINY).planned("figure1")
+    assert planned == {
+        "prepare": 1,
+        "train": 2,
+        "predict": 2,
+        "decompose": 2,
+        "figure": 1,
+        "figure1": 1,
+    }
+
+
+def test_a_failed_run_is_named_and_status_shows_it(project):
+    wild = {"models": {"logistic": {"training_on": {"moons": {"learning_rate": 1e38}}}}}
+    output = project.run("--keep-going", fails=True, **wild)
+    assert "FAILED: train moons-logistic-cross_entropy-seed0: The loss turned nan" in output
+    shown = selgap(project, "status")
+    assert re.search(r"train +4 +0 +0 +2 ", shown)
+    assert re.search(r"predict +4 +0 +2 +0 ", shown)
+    logs = re.findall(r"The loss turned nan.*\(log: (.*)\)", shown)
+    assert [(project.folder / log).exists() for log in logs] == [True, True]
+
+
+def test_status_estimates_from_finished_jobs(project):
+    assert "about 0 s of job time and 0 bytes" in selgap(project, "status")
+    shown = selgap(project, "status", "--config", "seeds=4")
+    spent, left = re.search(r"train +6 +0 +6 +0 +([\d.]+) s +([\d.]+) s", shown).groups()
+    assert float(left) == pytest.approx(float(spent), abs=1)  # as many runs again
+    assert "none like them" in selgap(project, "status", "paper")
+
+
+def test_snakemakes_own_report_holds_the_captions(project):
+    project.run("--report", "all.html")
+    page = (project.folder / "all.html").read_text()
+    assert all(text in page for text in ("A gap.", "Methods.", "figure1.png", "table1.csv"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--config", "ece_bin=5"], "Unknown config key `ece_bin`. Did you mean `ece_bins`?"),
+        (["--config", "training={epoch: 5}"], "Unknown config key `training.epoch`"),
+        (["--config", "preset=quik"], "Unknown preset `quik`"),
+        (
+            ["--config", "presets={quick: {claims: {sat: [{datasets: [digits], models: [mpl]}]}}}"],
+            "Unknown model `mpl` in `presets.quick.claims.sat`",
+        ),
+        (["--config", "models={mlp: {backbone: 'nowhere:mlp'}}"], "Cannot find `nowhere:mlp`"),
+        (["table3"], "The preset `quick` has no `table3`"),
+    ],
+)
+def test_a_config_mistake_stops_with_one_line(tmp_path, arguments, message):
+    output = Project(tmp_path).call("snakemake", "--cores", "1", *arguments, fails=True)
+    assert message in output.splitlines()[-1]
+    assert "Traceback" not in output
+    assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize("fault", ["missing", "local checksum", "download checksum"])
+def test_bad_data_stops_with_one_message_and_no_partial_file(tmp_path, server, fault):
+    mini.cifar10(tmp_path / "data/cifar10")
+    mini.archive(tmp_path / "data/cifar10", server.folder / "cifar.tar.gz")
+    name = "gone.tar.gz" if fault == "missing" else "cifar.tar.gz"
+    source = {"origins": [{"downloads": {f"{server.url}/{name}": "md5:00"}}]}
+    project = Project(tmp_path / "study", {"sources": {"cifar10": source}, "download_retries": 0})
+    if fault == "local checksum":
+        project.environment["SELGAP_DATA"] = str(tmp_path / "data")
+    output = project.run("table2", fails=True, preset="cpu")
+    (message,) = re.findall("FAILED: .*", output)
+    assert ("404" if fault == "missing" else "fails its checksum") in message
+    assert ("Replace or remove" if fault == "local checksum" else "SELGAP_DATA=DIR") in message
+    assert bool(server.requests) == (fault != "local checksum")
+    written = [p for top in ("runs", "results") for p in (project.folder / top).rglob("*")]
+    assert not [path for path in written if path.is_file() and path.stat().st_size]
+
+
+def test_planning_the_paper_needs_neither_torch_nor_a_network(tmp_path):
+    guard = (
+        "import sys\n"
+        "def refuse(event, arguments):\n"
+        "    assert event not in ('socket.connect', 'socket.getaddrinfo'), event\n"
+        "    assert event != 'import' or arguments[0] not in ('torch', 'transformers'), arguments\n"
+        "sys.addaudithook(refuse)\n"
+        "from snakemake.cli import main\n"
+        "main()\n"
+    )
+    output = Project(tmp_path).call(sys.executable, "-c", guard, "-n", "paper")
+    # 5 seeds of: 3 datasets x 3 models x 2 objectives, 3 x 2 on 80%, Camelyon17 and 6 of moons.
+    assert re.search(rf"^train +{5 * (18 + 6 + 1 + 6)}$", output, re.M)
+    assert re.search(r"^fine_tune +10$", output, re.M)
+
+
+def test_the_examples_of_the_extending_page(tmp_path):
+    page = (ROOT / "docs/extending.md").read_text()
+    project = Project(tmp_path)
+    (tmp_path / "mine.py").write_text("\n\n".join(re.findall(r"```python\n(.*?)```", page, re.S)))
+    parts = re.findall(r"```yaml\n(.*?)```", page, re.S)
+    project.settings = merged(*map(yaml.safe_load, parts))
+    for row, picture in enumerate(mini.images(np.arange(40) % 2)):
+        mini.put(tmp_path / f"photos/{['cats', 'dogs'][row % 2]}/{row}.png", mini.encoded(picture))
+    project.run("mine")
+    rows = [row for row in project.table("mine", "scores") if row["metric"] == "accuracy"]
+    assert [(row["dataset"], row["method"]) for row in rows] == [
+        ("wine", "msp"),
+        ("wine", "margin"),
+        ("photos", "msp"),
+    ]
+    assert float(rows[0]["value"]) > 0.85
+
+    project.edit("mine.py", "nn.GELU()", "nn.Tanh()")
+    assert project.planned("mine")["train"] == 2
+    project.edit("mine.py", "nn.Tanh()", "nn.GELU()")
+    (tmp_path / "photos/cats/0.png").touch()
+    assert project.planned("mine") == {}
+    (tmp_path / "photos/cats/0.png").write_bytes((tmp_path / "photos/cats/2.png").read_bytes())
+    assert project.planned("mine")["prepare"] == 1
+
+
+@pytest.mark.browser
+def test_the_report_in_a_browser(finished):
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(
+            viewport={"width": 375, "height": 700}
+        )
+        requests, errors = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: errors.append(message.text))
+        page.goto(address := (finished.folder / "results/tiny/report.html").as_uri())
+        assert [url for url in requests if not url.startswith("data:")] == [address]
+        assert not errors
+        assert page.locator("h2").first.inner_text() == "Findings"
+        assert page.evaluate("document.images[0].naturalWidth") > 500
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        assert all(word in page.locator("dl").inner_text() for word in ("torch 2", "cores"))
