@@ -42,7 +42,7 @@ def study(folder, cluster, settings, site=SITE):
     """A project whose settings lie in its own presets.yaml, so the command needs no options."""
     project = Project(folder, settings)
     presets = yaml.safe_load((folder / "presets.yaml").read_text())
-    (folder / "presets.yaml").write_text(yaml.safe_dump(merged(presets, settings)))
+    (folder / "presets.yaml").write_text(yaml.safe_dump(merged(presets, settings), sort_keys=False))
     (folder / "site.yaml").write_text(yaml.safe_dump(site))
     project.environment["SLURM_CONF"] = str(cluster / "slurm.conf")
     project.environment["PATH"] = f"{cluster / 'bin'}:{project.environment['PATH']}"

@@ -48,7 +48,7 @@ TINY = {
 def merged(*parts):
     result = {}
     for part in parts:
-        update_config(result, yaml.safe_load(yaml.safe_dump(part)))
+        update_config(result, yaml.safe_load(yaml.safe_dump(part, sort_keys=False)))
     return result
 
 

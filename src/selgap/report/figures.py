@@ -29,7 +29,7 @@ def save(settings: dict[str, Any], paths: list[Path]) -> None:
 
 def draw(rows: list[list[Panel]]) -> Figure:
     columns = max(map(len, rows))
-    width = min(3.8 * columns, max(_PAGE_INCHES, 1.8 * columns))
+    width = min(3.8 * columns, max(_PAGE_INCHES, 1.9 * columns))
     heights = [_height(row, width, beside=len(row) == 1 < columns) for row in rows]
     figure = Figure((width, sum(heights)), layout="constrained")
     strips = figure.subfigures(len(rows), squeeze=False, height_ratios=heights)[:, 0]
@@ -59,7 +59,7 @@ def _draw_panel(axes: Axes, panel: Panel, beside: bool) -> None:
     PLOTS[panel["plot"]](axes, panel)
     if axes.get_legend_handles_labels()[0]:
         # A fixed distance under the axis label, where it can cover no curve.
-        below = mpl.transforms.offset_copy(axes.transAxes, axes.get_figure(True), y=-0.42)
+        below = mpl.transforms.offset_copy(axes.transAxes, axes.get_figure(True), -0.28, -0.42)
         legend = axes.legend(
             title=_LEGEND_TITLES.get(panel["plot"]),
             loc="upper left",

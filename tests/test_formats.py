@@ -1,0 +1,110 @@
+"""What was stored once must always open. Never regenerate the files in formats/."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from selgap.data.annotations import Annotations
+from selgap.data.dataset import Dataset
+from selgap.data.questions import Question, QuestionSet
+from selgap.files import FORMATS, atomic, read_json
+from selgap.predictions import Predictions
+from selgap.results import Result
+from selgap.runtime.checkpoints import Checkpoints
+from selgap.vision.classifier import Classifier
+
+STORED = Path(__file__).parent / "formats"
+
+
+def test_every_version_of_every_format_has_a_sample():
+    versions = {f"{kind}-{v}" for kind, last in FORMATS.items() for v in range(1, last + 1)}
+    assert {path.name for path in STORED.iterdir()} == versions
+
+
+def test_predictions_and_annotations():
+    rows = Predictions.load(STORED / "predictions-1/test.npz")
+    assert rows.logits.tolist() == [[2, 0], [1, -np.inf]]
+    assert (rows.correct.tolist(), rows.provenance) == ([True, False], {"run": "x"})
+    row = Annotations.load(STORED / "annotations-1").subsets["hard"].select(rows)
+    parts = (
+        row.ids,
+        row.votes,
+        row.posterior,
+        row.features,
+        row.groups["site"],
+        row.scores["keep_odds"],
+    )
+    assert [part.tolist()[0] for part in parts] == ["b", [1, 2], [0.25, 0.75], [2], "=1", np.inf]
+
+
+def test_results_and_data():
+    result = Result.load(STORED / "result-1")
+    assert (result.rows, result.metrics["eaurc"], list(result.draws["eaurc"])) == (
+        2,
+        0.125,
+        [0.1, 0.2],
+    )
+    assert np.isnan(result.metrics["auroc"])
+    split = Dataset.load(STORED / "dataset-1").splits["test"]
+    assert (split.inputs.tolist(), list(split.groups["site"])) == ([[1, 2], [3, 4]], ["p", "q"])
+    expected = Question("q", "Sky?", ["blue", "None"], 0, "colours")
+    assert QuestionSet.load(STORED / "questions-1").splits == {"test": [expected]}
+
+
+def test_records():
+    assert read_json("receipt", STORED / "receipt-1/receipt.json")["settings"]["seed"] == 0
+    assert read_json("kept", STORED / "kept-1/kept.json")["aliases"]["mine:score"] == {"new": "old"}
+    assert read_json("training", STORED / "training-1/training.json")["losses"] == [0.5]
+
+
+@pytest.mark.parametrize("file", ["weights.safetensors", "checkpoint.pt"])
+def test_weights_and_checkpoints(file):
+    settings = {
+        "model": {"backbone": "selgap.vision.models:linear", "options": {}},
+        "objective": {"definition": "selgap.vision.objectives:CrossEntropy", "options": {}},
+    }
+    model, path = Classifier(settings, torch.rand(3, 2), 2, 2, None), STORED / "training-1" / file
+    if file == "checkpoint.pt":
+        assert Checkpoints(path, 0, model=model).resume()["step"] == 3
+    else:
+        model.restore(path)
+    assert model(torch.tensor([[1.0, 10]])).tolist() == [[21, 43]]
+
+
+def test_a_newer_version_and_a_pickle_are_refused(tmp_path):
+    np.savez(tmp_path / "newer.npz", header='{"format": "predictions", "version": 99}')
+    with pytest.raises(ValueError, match="Upgrade selgap"):
+        Predictions.load(tmp_path / "newer.npz")
+    header = '{"format": "predictions", "version": 1}'
+    np.savez(tmp_path / "pickled.npz", header=header, ids=np.array([{}], object))
+    with pytest.raises(ValueError, match="allow_pickle"):
+        Predictions.load(tmp_path / "pickled.npz")
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"ids": [7, 7]}, "ids: row 1 is 7"),
+        ({"labels": [0, 2]}, "labels: row 1 is 2"),
+        ({"logits": None}, "either logits"),
+        ({"votes": [[1, 1, 1]] * 2}, "numbers of classes differ"),
+        ({"groups": {"site": ["a"]}}, "site has 1 rows"),
+    ],
+)
+def test_predictions_are_checked_when_built(fields, message):
+    with pytest.raises(ValueError, match=message):
+        Predictions(**{"ids": [1, 2], "labels": [0, 1], "logits": [[1, 0], [0, 1]]} | fields)
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    def write():
+        with atomic(tmp_path / "file") as scratch:
+            scratch.write_text("half")
+            raise OSError
+
+    (tmp_path / "file").write_text("old")
+    with pytest.raises(OSError):  # noqa: PT011
+        write()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
