@@ -24,7 +24,7 @@ def ensemble(members: Sequence[Predictions]) -> Predictions:
     return replace(
         first,
         logits=np.logaddexp.reduce(logs, axis=0) - np.log(len(members)),
-        features=np.mean(features, axis=0, dtype=np.float32) if shared else None,
+        features=np.stack(features).mean(axis=0) if shared else None,
         scores={},
         provenance={"members": [dict(member.provenance) for member in members]},
     )

@@ -18,7 +18,7 @@ from selgap.data.difficulty import REDUX_FILE
 from selgap.data.exams import ARC_FILE, ARC_SPLITS
 
 # The mirror holds the training batches in another order. Each begins with its own labels.
-_FIRST_LABELS = {
+_FIRST_LABELS: dict[tuple[int, ...], int] = {
     (6, 9, 9, 4, 1): 1,
     (1, 6, 6, 8, 8): 2,
     (8, 5, 0, 6, 9): 3,

@@ -9,7 +9,7 @@ from selgap.data.dataset import Dataset, Split, numbered_split
 
 _TURN = np.pi / 6
 # Each is a matrix and an offset.
-SHIFTS = {
+SHIFTS: dict[str, tuple[list[list[float]], list[float]]] = {
     "shear": ([[1, 1.25], [0, 1]], [0, 0]),
     "rotation": ([[np.cos(_TURN), -np.sin(_TURN)], [np.sin(_TURN), np.cos(_TURN)]], [0, 0]),
     "translation": ([[1, 0], [0, 1]], [1, -0.5]),

@@ -112,7 +112,7 @@ def _claims(settings: dict[str, Any]) -> Table:
         for pair in claim["tests"] or [None]:
             found = judge(claim, *pair) if pair else None
             moved = varying(pair) if pair else []
-            record = head | {
+            record: dict[str, Any] = head | {
                 "where": label(pair[0], [k for k in DIMENSIONS if k not in moved]) if pair else "",
                 "from": label(pair[0], moved) if pair else "",
                 "to": label(pair[1], moved) if pair else "",

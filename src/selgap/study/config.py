@@ -22,8 +22,8 @@ class Training(Section):
     epochs: PositiveInt | None = None
     batch_size: PositiveInt | None = None
     learning_rate: PositiveFloat | None = None
-    momentum: float | None = Field(None, gt=0, lt=1)
-    weight_decay: float | None = Field(None, ge=0)
+    momentum: float | None = Field(default=None, gt=0, lt=1)
+    weight_decay: float | None = Field(default=None, ge=0)
     snapshots: list[PositiveInt] | None = None
 
 
@@ -48,7 +48,7 @@ class View(Section):
     """How stored images become inputs: pad, crop, flip, then resize."""
 
     crop: PositiveInt | None = None
-    padding: int = Field(0, ge=0)
+    padding: int = Field(default=0, ge=0)
     flip: bool = False
     size: PositiveInt | None = None
 
@@ -62,7 +62,7 @@ class Loaded(Section):
 
 
 class Dataset(Loaded):
-    validation: float = Field(0.1, gt=0, lt=1)
+    validation: float = Field(default=0.1, gt=0, lt=1)
     train_rows: PositiveInt | None = None
     in_distribution: str = "test"
     view: View = View()
@@ -74,7 +74,7 @@ class Dataset(Loaded):
 class Questions(Loaded):
     """A split that the loader does not give is cut from test, if its `rows` are set."""
 
-    shots: int = Field(0, ge=0)
+    shots: int = Field(default=0, ge=0)
     train_rows: PositiveInt | None = None
     validation_rows: PositiveInt | None = None
     test_rows: PositiveInt | None = None
@@ -143,8 +143,8 @@ class Selection(Section):
 
     datasets: list[Name] = Field(min_length=1)
     models: list[Name] = Field(min_length=1)
-    methods: list[Name] = Field(["msp"], min_length=1)
-    splits: list[str] = Field(["test"], min_length=1)
+    methods: list[Name] = Field(default=["msp"], min_length=1)
+    splits: list[str] = Field(default=["test"], min_length=1)
     evaluate_on: Name | None = None
 
 
@@ -215,3 +215,7 @@ class Config(Section):
     methods: dict[Name, Method]
     claims: dict[Name, Claim]
     presets: dict[Name, Preset]
+
+    @property
+    def all_models(self) -> dict[str, Model | LanguageModel]:
+        return {**self.models, **self.language_models}

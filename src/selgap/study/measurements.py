@@ -55,7 +55,7 @@ class Measurements:
         return cell._asdict() | {
             "titles": {
                 "dataset": data.title,
-                "model": {**config.models, **config.language_models}[cell.model].title,
+                "model": config.all_models[cell.model].title,
                 "method": method.title,
                 "split": (dataset.split_titles | data.split_titles).get(cell.split, cell.split),
             },

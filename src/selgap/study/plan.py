@@ -135,9 +135,9 @@ class Plan:
         """The config without other presets, unused definitions, and what changes no result."""
         config = self.config
         used = {name for cell, _, _ in self._series for name in cell} | {self.name}
-        used |= {config.methods[name].objective for name in used & set(config.methods)}
+        used |= {method.objective for name, method in config.methods.items() if name in used}
         loaded = {**config.datasets, **config.questions, **config.shifts, **config.annotations}
-        used |= {loaded[name].source for name in used & set(loaded)}
+        used |= {entry.source for name, entry in loaded.items() if name in used}
         local = {"preset", "data_folders", "offline", "download_retries", "checkpoint_seconds"}
         recorded = config.model_dump(mode="json", exclude=local, exclude_unset=True)
         for section in (

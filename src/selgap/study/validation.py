@@ -108,7 +108,7 @@ def _check_alternatives(config: Config) -> None:
     for name, source in config.sources.items():
         if bool(source.path) == bool(source.files):
             raise ValueError(f"`sources.{name}` needs either `path` or `files`.")
-    for name, model in [*config.models.items(), *config.language_models.items()]:
+    for name, model in config.all_models.items():
         weights = model.weights
         if (
             weights
