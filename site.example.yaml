@@ -1,6 +1,6 @@
 # Copy this to site.yaml, which git ignores. Every key is optional.
 
-account: my_lab # default: none is named
+account: my_lab # default: Snakemake guesses
 partition: cpu # for jobs without a GPU; default: the cluster's
 gpu_partition: gpu # default: as `partition`
 gres: gpu:1 # asks with --gres, such as gpu:a100:1; default: --gpus=1

@@ -5,7 +5,6 @@ __definitions__:
 
 executor: slurm
 jobs: ?site().max_jobs
-slurm-no-account: ?site().account is None
 slurm-status-command: ?site().working_status_command()
 slurm-init-seconds-before-status-checks: ?site().status_seconds
 seconds-between-status-checks: ?site().status_seconds
