@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -155,3 +158,13 @@ def test_the_moons_bayes_error(sigma, error):
     posterior = moons.posterior(points, sigma)
     assert posterior.min(axis=1).mean() == approx(error, abs=0.002)
     assert np.mean(posterior.argmax(axis=1) != labels) == approx(error, abs=0.006)
+
+
+def test_the_readme_example():
+    readme = (Path(__file__).parent.parent / "README.md").read_text()
+    (code,), names = re.findall(r"```python\n(.*?)```", readme, re.S), {}
+    exec(code, names)
+    stated = re.findall(r"^(selgap\..*)  # ([\d.]+\d)", code, re.M)
+    assert len(stated) == 3
+    for call, value in stated:
+        assert eval(call, names) == approx(float(value), abs=1e-3)

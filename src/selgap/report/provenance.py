@@ -18,7 +18,9 @@ def provenance(folders: Iterable[str]) -> dict[str, Any]:
         for name, version in receipt["versions"].items():
             versions[name].add(version)
     return {
-        "runs": _runs([receipt for receipt in receipts if receipt["stage"] == "train"]),
+        "runs": _runs(
+            [receipt for receipt in receipts if receipt["stage"] in ("train", "fine_tune")]
+        ),
         "sources": [
             {"Source": receipt["name"], "From": _origin(receipt["facts"])}
             for receipt in receipts
@@ -55,8 +57,10 @@ def _runs(receipts: list[dict[str, Any]]) -> list[dict[str, str]]:
         {
             **dict(zip(("Dataset", "Model", "Objective"), name.split("-"), strict=True)),
             "Seeds": str(len(runs)),
-            "Epochs": str(runs[0]["recipe"]["epochs"]),
-            "Learning rate": str(runs[0]["recipe"]["learning_rate"]),
+            **{
+                title: str((runs[0].get("recipe") or runs[0]["options"]).get(key, ""))
+                for title, key in (("Epochs", "epochs"), ("Learning rate", "learning_rate"))
+            },
             "Device": runs[0]["device"],
         }
         for name, runs in by_recipe.items()
