@@ -8,6 +8,7 @@ from selgap.study.job import RECEIPT
 from selgap.study.plan import Plan
 from selgap.study.resources import is_tiny, request
 from selgap.study.site import site
+from selgap.study.store import drop_moved_links
 from selgap.study.validation import BUILT_IN_TABLES, validate
 
 STARTED = time.time()
@@ -37,6 +38,8 @@ wildcard_constraints:
 def plan(preset):
     if preset not in plans:
         plans[preset] = or_stop(Plan, study, preset)
+        if workflow.is_main_process:
+            drop_moved_links(plans[preset])
     return plans[preset]
 
 
@@ -69,16 +72,24 @@ def receipt(stage):
 
 def needs(stage):
     """A job's named inputs. Their paths hold their keys, so time stamps say nothing."""
-    return unpack(
-        lambda wildcards: {
-            name: ancient(f"{folder}/{RECEIPT}")
-            for name, folder in job_of(stage, wildcards).inputs.items()
-        }
-    )
+
+    def inputs(wildcards):
+        job = job_of(stage, wildcards)
+        if (job.folder / RECEIPT).exists():
+            return {}  # else making a deleted input again would run this finished job too
+        return {name: ancient(f"{folder}/{RECEIPT}") for name, folder in job.inputs.items()}
+
+    return unpack(inputs)
 
 
 def description(stage):
-    return lambda wildcards: job_of(stage, wildcards).to_json()
+    # Snakemake does not watch a param that takes `output`. This one also holds hints, such as
+    # data folders, whose change must run nothing.
+    return lambda wildcards, output: job_of(stage, wildcards).to_json()
+
+
+def key_of(stage):
+    return lambda wildcards: job_of(stage, wildcards).key
 
 
 def asked(stage, resource):

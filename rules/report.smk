@@ -34,6 +34,7 @@ rule figure:
         "../envs/pipeline.yaml"
     params:
         job=description("figure"),
+        key=key_of("figure"),
         caption=caption_of("figure"),
     script:
         "../workflow_scripts/run_job.py"
@@ -60,6 +61,7 @@ rule table:
         "../envs/pipeline.yaml"
     params:
         job=description("table"),
+        key=key_of("table"),
         caption=caption_of("table"),
     script:
         "../workflow_scripts/run_job.py"
@@ -79,5 +81,6 @@ rule report:
         "../envs/pipeline.yaml"
     params:
         job=description("report"),
+        key=key_of("report"),
     script:
         "../workflow_scripts/run_job.py"

@@ -4,7 +4,7 @@ from pytest import approx
 from scipy import stats
 
 import selgap
-from selgap.analysis.intervals import over_draws, over_seeds, resamples
+from selgap.analysis.intervals import over_draws, over_seeds, resample_seeds, resamples
 from selgap.analysis.measure import Measurement
 from selgap.analysis.scores import msp
 from selgap.analysis.shift import mmd_test
@@ -27,6 +27,24 @@ def test_the_same_ids_get_the_same_draws_in_any_order():
     ids = np.array(list("abcdefgh"))
     for first, second in zip(resamples(ids, 5), resamples(ids[::-1], 5), strict=True):
         assert list(ids[first]) == list(ids[::-1][second])
+
+
+def test_a_subset_gets_its_share_of_the_splits_draws():
+    ids = np.arange(100, 140)
+    subset = ids[::-3]
+    for whole, part in zip(resamples(ids, 5), resamples(subset, 5, ids), strict=True):
+        assert [id_ for id_ in ids[whole] if id_ in subset] == list(subset[part])
+
+
+@pytest.mark.parametrize("paired", [True, False])
+@pytest.mark.parametrize("count", [3, 5])
+def test_seed_noise_alone_rarely_gives_a_verdict(count, paired):
+    rng, verdicts = np.random.default_rng(0), 0
+    for _ in range(400):
+        tables = rng.normal(size=(2, count, 1)) + np.zeros(400)
+        low, high = over_draws(np.subtract(*resample_seeds(*tables, paired)))
+        verdicts += not low < 0 < high
+    assert 0 < verdicts / 400 < 0.08
 
 
 def test_fast_draws_equal_evaluating_each_resample():

@@ -68,14 +68,14 @@ def measured(seed=0):
         ("higher", [0.2, 0.21], "holds"),
         ("not_lower", [0.1, 0.1], "holds"),
         ("not_lower", [0.05, 0.05], "fails"),
-        ("unchanged", [0.105, 0.095], "holds"),
+        ("unchanged", [0.103, 0.097], "holds"),
         ("unchanged", [0.105, 0.115], "undecided"),
         ("unchanged", [0.08, 0.085], "fails"),
         ("lower", [], "not run"),
     ],
 )
 def test_verdicts(series, expect, after, expected):
-    assert verdict(expect, series(gaps([0.1, 0.1])), series(gaps(after))) == expected
+    assert verdict(expect, series(gaps([0.1] * 6)), series(gaps(after * 3))) == expected
 
 
 def test_seeds_are_paired_only_where_the_runs_are_the_same(series):

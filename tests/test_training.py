@@ -76,6 +76,13 @@ def test_an_interrupted_run_ends_like_an_uninterrupted_one(tmp_path, how, caplog
     assert losses == expected_losses
 
 
+def test_a_run_from_a_bfloat16_card_resumes_on_a_float16_one(tmp_path, monkeypatch):
+    with pytest.raises(KeyboardInterrupt):
+        trained(tmp_path, interrupt=crash, seconds=0)
+    monkeypatch.setattr("selgap.vision.training.precision", lambda _: torch.float16)
+    assert len(trained(tmp_path)[1]) == RECIPE.epochs
+
+
 def test_a_loss_that_turns_nan_fails(tmp_path):
     with pytest.raises(ValueError, match="loss turned nan in epoch 1"):
         trained(tmp_path, recipe=replace(RECIPE, learning_rate=1e30))

@@ -61,6 +61,8 @@ def test_nothing_runs_again_without_a_change_of_meaning(project):
     for later, path in enumerate(sorted(project.folder.rglob("*"), reverse=True)):
         os.utime(path, (time.time() - 9000 + later,) * 2, follow_symlinks=False)
     assert project.planned() == {}
+    project.edit("src/selgap/files.py", "FORMATS = {", 'FORMATS = {"new": 1,')
+    assert project.planned(data_folders=["elsewhere"], checkpoint_seconds=5) == {}
     shutil.rmtree(project.folder / ".snakemake")
     shutil.rmtree(project.folder / "runs/predict")  # nothing needs it now
     assert project.planned() == {}
@@ -101,6 +103,21 @@ def test_a_learning_rate_changed_and_put_back(project, forget):
 def test_one_more_seed(project):
     new_runs = {"train": 3, "predict": 3, "calibrate": 2, "decompose": 5}
     assert project.planned(seeds=3) == new_runs | VIEWS | {"table": 3}
+    shutil.rmtree(project.folder / "runs/prepare")
+    assert project.planned(seeds=3) == {"prepare": 1} | new_runs | VIEWS | {"table": 3}
+
+
+def test_a_file_asked_for_by_its_path_is_kept_current(project):
+    assert project.planned("results/tiny/tables/table1.csv", **FASTER)["table"] == 1
+
+
+def test_a_model_refuses_data_that_it_was_not_trained_on(project):
+    for stage in ("predict", "decompose"):
+        shutil.rmtree(project.folder / "runs" / stage)
+    (path,) = project.folder.glob("runs/prepare/*/data/train.npz")
+    stored = dict(np.load(path))
+    np.savez(path, **stored | {"labels": stored["labels"][::-1]})
+    assert "was trained on other rows" in project.run("figure1", "-f", fails=True, ece_bins=5)
 
 
 def test_the_sat_loss_and_keeping_its_runs(project):
@@ -112,6 +129,7 @@ def test_the_sat_loss_and_keeping_its_runs(project):
     assert listed == "selgap.vision.objectives:SelfAdaptive: 2 finished jobs ran earlier code\n"
     selgap(project, "keep", "selgap.vision.objectives:SelfAdaptive")
     assert project.planned() == {}
+    assert "has not changed" in selgap(project, "keep", listed.split(": ")[0], fails=True)
     project.edit("src/selgap/vision/objectives.py", "(1.0 - target) *", "(2.0 - target) *")
     assert project.planned() == LOGISTIC_RUNS
 
@@ -236,6 +254,10 @@ def test_the_examples_of_the_extending_page(tmp_path):
     project.edit("mine.py", "nn.Tanh()", "nn.GELU()")
     (tmp_path / "photos/cats/0.png").touch()
     assert project.planned("mine") == {}
+    shutil.copytree(tmp_path / "photos", tmp_path / "copy")
+    moved = {"sources": {"photos": {"path": "copy"}}}
+    assert project.planned("mine", **moved) == {"report": 1, "mine": 1}  # it records the path
+    assert not list(tmp_path.glob("runs/download/*/files"))  # the link to the first is gone
     (tmp_path / "photos/cats/0.png").write_bytes((tmp_path / "photos/cats/2.png").read_bytes())
     assert project.planned("mine")["prepare"] == 1
 

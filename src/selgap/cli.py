@@ -89,14 +89,16 @@ def keep(
 
     changed = store.earlier_code(_plans(configfile, config))
     if unknown := [name for name in definitions or [] if name not in changed]:
-        raise ValueError(f"No run used other code for {unknown[0]}. `selgap keep` lists those.")
+        raise ValueError(
+            f"{unknown[0]} has not changed since its runs. `selgap keep` lists those that have."
+        )
     for name in definitions or changed:
         earlier, jobs = changed[name]
         if definitions:
             kept.keep(name, earlier)
         print(f"{name}: {jobs} finished jobs ran earlier code{', now kept' if definitions else ''}")
     if not changed:
-        print("Every finished job ran the present code.")
+        print("No code has changed since its runs.")
 
 
 def main() -> None:

@@ -20,7 +20,10 @@ _DISTANCE_POINTS = 20
 class Measurement:
     """The metrics of `rows` ranked by `scores`, on all rows or on a resample of them."""
 
-    def __init__(self, rows: Predictions, scores: Array, bins: int) -> None:
+    def __init__(
+        self, rows: Predictions, scores: Array, bins: int, population: Array | None = None
+    ) -> None:
+        self.population = population
         self.rows, self.scores, self.bins = rows, scores, bins
         self.answers, self.correct, self.confidence = rows.answers, rows.correct, confidence(rows)
         self.logs = None if rows.logits is None else log_softmax(rows.logits)
@@ -71,11 +74,11 @@ class Measurement:
             ece = calibration.binned_error(bins[index], surplus[index])
             return areas(right, wrong) | {"ece": ece}
 
-        return _by_name(map(draw, resamples(self.rows.ids, draws)))
+        return _by_name(map(draw, resamples(self.rows.ids, draws, self.population)))
 
     def all_draws(self, draws: int) -> dict[str, list[float]]:
         """Bootstrap draws of every metric. Much slower than `headline_draws`."""
-        return _by_name(map(self.metrics, resamples(self.rows.ids, draws)))
+        return _by_name(map(self.metrics, resamples(self.rows.ids, draws, self.population)))
 
     def _budget(self, index: Array | slice) -> Budget:
         rows = self.rows

@@ -1,5 +1,6 @@
 """A dataset as arrays, and its prepared form on disk, which is read in bounded memory."""
 
+import hashlib
 import logging
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -30,6 +31,10 @@ class Split:
     ids: Array
     posterior: Array | None = None
     groups: dict[str, Array] = field(default_factory=dict)
+
+    def digest(self) -> str:
+        """Tells these rows from others, as far as their ids and labels can."""
+        return hashlib.sha256(repr((self.ids.tolist(), self.labels.tolist())).encode()).hexdigest()
 
     def take(self, rows: Array) -> Self:
         return replace(

@@ -34,15 +34,17 @@ class Checkpoints:
         """Restore the parts, and return the progress that was saved with them, if any."""
         if not self.path.exists():
             return None
+        stored = io.BytesIO(self.path.read_bytes())  # failing to read it is not damage
         try:
-            state = torch.load(self.path, map_location="cpu", weights_only=True)
+            state = torch.load(stored, map_location="cpu", weights_only=True)
         except Exception as error:
             log.warning("Starting over, since %s is damaged: %s", self.path, type(error).__name__)
             return None
         if state["version"] > FORMATS["training"]:
             raise ValueError(f"{self.path} was written by a newer selgap. Upgrade selgap.")
         for name, part in self.parts.items():
-            part.load_state_dict(state["parts"][name])
+            if saved := state["parts"][name]:  # a bfloat16 card saves no loss scale
+                part.load_state_dict(saved)
         torch.set_rng_state(state["random"])
         if state["cuda_random"] is not None:
             torch.cuda.set_rng_state(state["cuda_random"])

@@ -5,6 +5,7 @@ from dataclasses import replace
 from selgap import checks
 from selgap.analysis.measure import Measurement
 from selgap.analysis.slack import threshold_noise
+from selgap.checks import Array
 from selgap.data.annotations import Annotations
 from selgap.definitions import load
 from selgap.predictions import Predictions
@@ -16,9 +17,9 @@ _SLOW_DRAWS = 200
 
 
 def run(job: Job) -> None:
-    settings, rows = job.settings, _rows(job)
+    settings, (rows, population) = job.settings, _rows(job)
     scores = checks.numbers(load(settings["score"])(rows), settings["score"])
-    measurement = Measurement(replace(rows, features=None), scores, settings["bins"])
+    measurement = Measurement(replace(rows, features=None), scores, settings["bins"], population)
     metrics, curves = measurement.metrics(), measurement.curves()
     facts = rows.provenance
     metrics |= {name: facts[name] for name in ("temperature", "training_loss") if name in facts}
@@ -34,13 +35,15 @@ def run(job: Job) -> None:
     Result(len(rows), metrics, draws, curves).save(job.folder)
 
 
-def _rows(job: Job) -> Predictions:
+def _rows(job: Job) -> tuple[Predictions, Array | None]:
+    """The rows, and if they are an annotated subset, the ids of the split they are part of."""
     split, folder = job.settings["split"], job.input("predictions")
     if "annotations" not in job.inputs:
-        return read_split(folder, split)
+        return read_split(folder, split), None
     subsets = Annotations.load(job.input("annotations")).subsets
     if split not in subsets:
         raise ValueError(f"The annotations have no split `{split}`, only {list(subsets)}.")
     if job.settings["fitted"] and subsets[split].of_split == "validation":
         raise ValueError("This method was fitted on the annotated rows. Select one without a fit.")
-    return subsets[split].select(read_split(folder, subsets[split].of_split))
+    whole = read_split(folder, subsets[split].of_split)
+    return subsets[split].select(whole), whole.ids

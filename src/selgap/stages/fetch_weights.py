@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from selgap.files import atomic
+from selgap.files import atomic, write_text
 from selgap.stages.download import link
 from selgap.study.job import Job
 
@@ -19,7 +19,12 @@ def run(job: Job) -> dict[str, Any]:
     with atomic(target) as scratch:
         if name := job.settings.get("torchvision"):
             return _torchvision(name, scratch)
-        return _huggingface(job.settings["huggingface"], job.settings["revision"], scratch)
+        # Beside the folder, so that weights which were deleted come back as the same commit.
+        first = job.folder.with_name(f"{job.folder.name}.commit")
+        revision = first.read_text() if first.exists() else job.settings["revision"]
+        facts = _huggingface(job.settings["huggingface"], revision, scratch)
+        write_text(first, facts["revision"])
+        return facts
 
 
 def _huggingface(name: str, revision: str, folder: Path) -> dict[str, Any]:

@@ -21,6 +21,11 @@ def run(job: Job) -> None:
     batches = {name: Batches(splits[name].inputs, view, device) for name in names}
 
     record = read_json("training", trained / RECORD)
+    if "train" in splits and splits["train"].digest() != record["rows_digest"]:
+        raise ValueError(
+            f"{trained} was trained on other rows than {job.input('data')} now holds, as after "
+            "fetching from another origin. Restore that data, or delete the runs made from it."
+        )
     sample, weights = batches[names[0]].get(torch.arange(1)), job.optional_input("weights")
     pretrained = weights and weights / "files"
     model = Classifier(settings, sample, record["classes"], record["rows"], pretrained)

@@ -35,6 +35,7 @@ def run(job: Job) -> None:
     record = {
         "classes": classes,
         "rows": len(labels),
+        "rows_digest": dataset.splits["train"].digest(),
         "validation_rows": len(dataset.splits["validation"].labels),
         "losses": losses,
         "precision": str(devices.precision(device)).removeprefix("torch."),

@@ -19,7 +19,7 @@ from filelock import FileLock
 
 from selgap.definitions import load
 from selgap.files import write_json, write_text
-from selgap.study.job import EARLIER_SECONDS, LOCK, RECEIPT, Job
+from selgap.study.job import EARLIER_SECONDS, LOCK, RECEIPT, SPARE_RECEIPT, Job
 from selgap.study.kept import code_of
 
 FAILED = "FAILED: "
@@ -46,6 +46,7 @@ def execute(description: str, outputs: list[str], log: Path) -> None:
         run = load(f"selgap.stages.{job.stage}:run")
         if outputs == [f"{job.address}/{RECEIPT}"]:
             _run_once(job, run)
+            write_text(job.folder / RECEIPT, (job.folder / SPARE_RECEIPT).read_text("utf-8"))
         else:
             run(job, *map(Path, outputs))
         logger.debug(_FINISHED)
@@ -88,7 +89,7 @@ def _run_once(job: Job, run: Any) -> None:
     job.folder.mkdir(parents=True, exist_ok=True)
     # A job that outlived its Snakemake may still be writing here.
     with FileLock(job.folder / LOCK):
-        if (job.folder / RECEIPT).exists():
+        if (job.folder / SPARE_RECEIPT).exists():
             return
         for leftover in job.folder.glob(".partial-*"):  # of an attempt that was killed outright
             shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
@@ -105,7 +106,7 @@ def _run_once(job: Job, run: Any) -> None:
             "seconds": round(time.monotonic() - started, 2),
             "peak_mb": peak >> (20 if sys.platform == "darwin" else 10),
         }
-        write_json("receipt", job.folder / RECEIPT, receipt | environment())
+        write_json("receipt", job.folder / SPARE_RECEIPT, receipt | environment())
 
 
 def _logger(job: Job, log: Path) -> logging.Logger:

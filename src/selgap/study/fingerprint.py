@@ -17,6 +17,8 @@ from typing import Any
 
 _IGNORED_FIELDS = {"ctx", "kind", "returns", "type_comment"}
 _WHOLE_MODULE = "*"
+# Every writer reads this, but old files stay readable, so a new format outdates nothing.
+_NOT_FOLLOWED = {("selgap.files", "FORMATS")}
 
 
 @dataclass
@@ -36,7 +38,7 @@ def fingerprint(definition: str) -> str:
             f"Cannot find `{definition}`. Give it as module:name, with the module installed or "
             "in the working directory."
         )
-    seen, todo, digests = set(), [(module, name)], []
+    seen, todo, digests = set(_NOT_FOLLOWED), [(module, name)], []
     while todo:
         place = todo.pop()
         if place in seen:

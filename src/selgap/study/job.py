@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 RECEIPT = "receipt.json"
+SPARE_RECEIPT = ".receipt.json"  # Snakemake deletes the other before it runs a job again
 LOCK = ".lock"
 EARLIER_SECONDS = ".earlier-seconds"
 

@@ -30,9 +30,9 @@ class Runs:
         **inputs: Job | None,
     ) -> Job:
         """Enter a job whose code is its stage and the `definitions` that it selects."""
-        # What a download yields is fixed by its checksums, not by the code that fetched it.
+        # What a download yields does not depend on the code that fetched it.
         fetched = stage in ("download", "fetch_weights")
-        roots = [] if fetched else [f"selgap.stages.{stage}:run", *filter(None, definitions)]
+        roots = filter(None, [None if fetched else f"selgap.stages.{stage}:run", *definitions])
         code = {root: code_of(root) for root in roots}
         needs = {role: job.address for role, job in inputs.items() if job}
         job = Job(stage, name, settings, code, needs, hints or {})
@@ -52,7 +52,9 @@ class Runs:
             "offline": config.offline,
             "retries": config.download_retries,
         }
-        return self.add("download", name, {"files": source.files}, hints=hints)
+        # Without a checksum for every file, what they hold does depend on how they are unpacked.
+        unpackers = [] if all(source.files.values()) else [o.unpack for o in source.origins]
+        return self.add("download", name, {"files": source.files}, unpackers, hints)
 
     def weights(self, model: str, weights: Weights | None) -> Job | None:
         if weights is None:

@@ -8,7 +8,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from selgap.files import read_json
-from selgap.study.job import LOCK, RECEIPT
+from selgap.study.job import LOCK, RECEIPT, SPARE_RECEIPT
 from selgap.study.kept import code_of
 from selgap.study.plan import Plan
 
@@ -45,16 +45,32 @@ def is_running(folder: Path) -> bool:
 
 
 def remove(folder: Path) -> None:
-    (folder / RECEIPT).unlink(missing_ok=True)  # first, so that a half-removed job is unfinished
+    for name in (SPARE_RECEIPT, RECEIPT):  # first, so that a half-removed job is unfinished
+        (folder / name).unlink(missing_ok=True)
     shutil.rmtree(folder)
 
 
+def drop_moved_links(plan: Plan) -> None:
+    """Unfinish each job whose link to a local folder has come to point at the wrong place."""
+    for job in plan.jobs.values():
+        if (
+            job.stage in ("download", "fetch_weights")
+            and (link := job.folder / "files").is_symlink()
+        ):
+            target = str(link.readlink())
+            if not link.exists() or target != job.hints.get("path", target):
+                remove(job.folder)
+
+
 def earlier_code(plans: Iterable[Plan]) -> dict[str, tuple[str, int]]:
-    """For each definition that has changed, its last other fingerprint and that one's jobs."""
+    """For each definition that no job has run as it is now: its last fingerprint, and its jobs."""
     used = {name for plan in plans for job in plan.jobs.values() for name in job.code}
     history: dict[str, list[str]] = {}
     for receipt in sorted(receipts().values(), key=lambda receipt: receipt["finished"]):
-        for name, known in receipt["code"].items():
-            if name in used and known != code_of(name):
-                history.setdefault(name, []).append(known)
-    return {name: (known[-1], known.count(known[-1])) for name, known in history.items()}
+        for name in used & set(receipt["code"]):
+            history.setdefault(name, []).append(receipt["code"][name])
+    return {
+        name: (known[-1], known.count(known[-1]))
+        for name, known in sorted(history.items())
+        if code_of(name) not in known
+    }
