@@ -24,10 +24,13 @@ def claim_findings(claims: Table) -> list[dict[str, Any]]:
 
 
 def budget_findings(tables: list[dict[str, Any]]) -> list[dict[str, str]]:
-    """A paragraph for each row of the tables that show the budget."""
+    """A paragraph for each dataset and model in the budget tables, under its first method."""
     shown = [s for table in tables if "noise" in table.get("metrics", ()) for s in table["series"]]
-    found = {label(s): s for s in shown if s["results"] and "noise" in results(s)[0].metrics}
-    return [{"subject": name, "text": _budget(series)} for name, series in found.items()]
+    found: dict[str, Series] = {}
+    for series in shown:
+        if series["results"] and "noise" in results(series)[0].metrics:
+            found.setdefault(label(series, ("dataset", "split", "model")), series)
+    return [{"subject": label(series), "text": _budget(series)} for series in found.values()]
 
 
 def _budget(series: Series) -> str:
