@@ -53,10 +53,21 @@ def to_latex(table: Table) -> str:
         return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
 
     grid = _grid(table)
-    head, *body = (" & ".join(map(escape, row)) + r" \\" for row in grid)
+
+    def cell(text: str) -> str:
+        # A wide table stays legible only with each interval under its value.
+        lines = re.split(r"(?<=\d) (?=\[-?\d)|(?<=\]) (?=bracket)", text)
+        if len(grid) > 31:
+            return escape(text).replace(r"\_", r"\_\allowbreak{}")
+        if len(grid[0]) <= 6 or len(lines) == 1:
+            return escape(text)
+        stacked = r"\\".join(map(escape, lines))
+        return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{stacked}\end{{tabular}}"
+
+    head, *body = (" & ".join(map(cell, row)) + r" \\" for row in grid)
     caption = rf"\caption{{{escape(table.caption)}}}"
     if len(body) <= 30:
-        opening = [r"\begin{table}", r"\centering", caption]
+        opening = [r"\begin{table}", r"\centering", caption, r"\smallskip"]
         opening += [r"\begin{adjustbox}{max width=\linewidth}"]
         opening += [rf"\begin{{tabular}}{{{'l' * len(grid[0])}}}", r"\toprule", head, r"\midrule"]
         closing = [r"\end{tabular}", r"\end{adjustbox}", r"\end{table}"]
