@@ -41,6 +41,8 @@ class Measurement:
             found["brier"] = calibration.brier(np.exp(logs), labels)
             found["classwise_ece"] = calibration.classwise_ece(np.exp(logs), labels, self.bins)
         found["tie_slack"] = slack.tie_slack(scores, correct)
+        if "option_mass" in self.rows.scores:
+            found["option_mass"] = float(self.rows.scores["option_mass"][index].mean())
         if self.has_budget:
             budget = self._budget(index)
             found |= {name: area for name, area in budget.areas.items() if name != "gap"}

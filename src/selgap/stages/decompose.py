@@ -27,8 +27,6 @@ def run(job: Job) -> None:
         "validation_rows"
     ):
         metrics["threshold_noise"] = float(threshold_noise(curves["coverage"], held_out).mean())
-    if "option_mass" in rows.scores:
-        metrics["option_mass"] = float(rows.scores["option_mass"].mean())
     draws = measurement.headline_draws(settings["draws"])
     if settings["bootstrap_all"]:  # there are no other seeds to take an interval over
         draws = measurement.all_draws(min(settings["draws"], _SLOW_DRAWS)) | draws
