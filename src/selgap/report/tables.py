@@ -37,7 +37,7 @@ METRICS = {
     **{f"eps_{term}": f"eps_{term}" for term in ("bayes", "approx", "rank", "stat")},
 }
 _HEADS = {"dataset": "Data", "split": "Rows", "model": "Model", "method": "Method"}
-_INTERVALS = "[95% interval]: over seeds on fixed rows, or over rows for one model."
+_INTERVALS = "Intervals are 95%: over seeds on fixed rows, or over rows for one model."
 _BRACKETS = "After 'bracket', the range that the bias of estimating from votes allows."
 
 
