@@ -4,7 +4,8 @@ from pytest import approx
 from scipy import stats
 
 import selgap
-from selgap.analysis.intervals import over_draws, over_seeds, resample_seeds, resamples
+from selgap.analysis.bootstrap import resamples
+from selgap.analysis.intervals import over_draws, over_seeds, resample_seeds
 from selgap.analysis.measure import Measurement
 from selgap.analysis.scores import msp
 from selgap.analysis.shift import mmd_test
@@ -26,14 +27,14 @@ def test_the_interval_over_seeds_is_students():
 def test_the_same_ids_get_the_same_draws_in_any_order():
     ids = np.array(list("abcdefgh"))
     for first, second in zip(resamples(ids, 5), resamples(ids[::-1], 5), strict=True):
-        assert list(ids[first]) == list(ids[::-1][second])
+        assert sorted(ids[first]) == sorted(ids[::-1][second])
 
 
 def test_a_subset_gets_its_share_of_the_splits_draws():
     ids = np.arange(100, 140)
     subset = ids[::-3]
     for whole, part in zip(resamples(ids, 5), resamples(subset, 5, ids), strict=True):
-        assert [id_ for id_ in ids[whole] if id_ in subset] == list(subset[part])
+        assert [id_ for id_ in ids[whole] if id_ in subset] == sorted(subset[part])
 
 
 @pytest.mark.parametrize("paired", [True, False])

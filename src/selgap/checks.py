@@ -16,7 +16,7 @@ def refuse(bad: Array, values: Array, name: str, rule: str) -> None:
         raise ValueError(f"{name}: {place} is {values[at]}, but {rule}.")
 
 
-def array(values: ArrayLike, name: str, ndim: int = 1) -> Array:
+def array(values: ArrayLike, name: str, ndim: int | None = 1) -> Array:
     source: Any = values
     if hasattr(source, "detach"):  # a torch tensor; numpy has no bfloat16
         source = source.detach().cpu()
@@ -27,7 +27,7 @@ def array(values: ArrayLike, name: str, ndim: int = 1) -> Array:
         raise ValueError(f"{name}: its rows differ in length.") from None
     if result.ndim and not len(result):
         raise ValueError(f"{name}: there are no rows.")
-    if result.ndim != ndim:
+    if ndim and result.ndim != ndim:
         wanted = "one value a row" if ndim == 1 else "one row an example and one column a class"
         raise ValueError(f"{name}: expected {wanted}, but its shape is {result.shape}.")
     return result
@@ -72,9 +72,9 @@ def probabilities(values: ArrayLike, name: str, ndim: int = 1) -> Array:
     return np.minimum(result, 1)
 
 
-def classes(values: ArrayLike, name: str, count: int | None = None) -> Array:
+def classes(values: ArrayLike, name: str, count: int | None = None, lowest: int = 0) -> Array:
     result = numbers(values, name)
-    bad = (result < 0) | (result != np.floor(result)) | (result >= (count or np.inf))
+    bad = (result < lowest) | (result != np.floor(result)) | (result >= (count or np.inf))
     limit = f" to {count - 1}" if count else ""
     refuse(bad, array(values, name), name, f"it must be a class index from 0{limit}")
     return result.astype(np.int64)

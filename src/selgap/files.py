@@ -1,6 +1,7 @@
 """Atomic writes, and the version that every stored format carries."""
 
 import json
+import math
 import os
 import shutil
 import uuid
@@ -11,8 +12,10 @@ from typing import Any
 
 FORMATS = {
     "annotations": 1,
+    "audit": 1,
     "dataset": 1,
     "kept": 1,
+    "policy": 1,
     "predictions": 1,
     "questions": 1,
     "receipt": 1,
@@ -42,18 +45,34 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_text(text, "utf-8", "replace")
 
 
 def to_json(kind: str, content: dict[str, Any]) -> str:
-    return json.dumps({"format": kind, "version": FORMATS[kind], **content}, allow_nan=False)
+    return json.dumps({"format": kind, "version": FORMATS[kind], **_plain(content)})
+
+
+def _plain(value: Any) -> Any:
+    """As strict JSON has it: what is undefined is null, and what is infinite is text."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {key: _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(inner) for inner in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
 
 
 def from_json(kind: str, text: str, path: Path) -> dict[str, Any]:
-    content = json.loads(text)
-    if content.pop("format", None) != kind:
+    try:
+        content = json.loads(text)
+        ours, version = content.pop("format") == kind, int(content.pop("version"))
+    except (ValueError, TypeError, KeyError, AttributeError):
+        ours = False
+    if not ours:
         raise ValueError(f"{path} is not a selgap {kind} file.")
-    if (version := content.pop("version")) > FORMATS[kind]:
+    if version > FORMATS[kind]:
         raise ValueError(
             f"{path} is in version {version} of the {kind} format, and this selgap reads up to "
             f"version {FORMATS[kind]}. Upgrade selgap."
@@ -66,4 +85,4 @@ def write_json(kind: str, path: Path, content: dict[str, Any]) -> None:
 
 
 def read_json(kind: str, path: Path) -> dict[str, Any]:
-    return from_json(kind, path.read_text(encoding="utf-8"), path)
+    return from_json(kind, path.read_text("utf-8-sig", "replace"), path)

@@ -13,6 +13,7 @@ from selgap.files import atomic, from_json, to_json
 
 _ARRAYS = ("ids", "labels", "logits", "predicted", "confidence", "posterior", "votes", "features")
 _MAPPINGS = ("groups", "scores")
+NO_CLASS = -1  # the label of a row from outside the classes, which no prediction gets right
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +49,10 @@ class Predictions:
         if len(set(widths.values())) > 1:
             raise ValueError(f"The numbers of classes differ: {widths}.")
         count = next(iter(widths.values()), None)
-        checked["labels"] = checks.classes(self.labels, "labels", count)
+        checked["labels"] = checks.classes(self.labels, "labels", count, NO_CLASS)
         if self.predicted is not None and self.confidence is not None:
             checked["predicted"] = checks.classes(self.predicted, "predicted", count)
-            checked["confidence"] = checks.probabilities(self.confidence, "confidence")
+            checked["confidence"] = checks.numbers(self.confidence, "confidence").astype(float)
         if self.features is not None:
             checked["features"] = checks.numbers(self.features, "features", 2)
         groups = {k: checks.array(v, k).astype(str) for k, v in self.groups.items()}
@@ -73,6 +74,21 @@ class Predictions:
     def correct(self) -> Array:
         return self.answers == self.labels
 
+    @property
+    def has_probabilities(self) -> bool:
+        """A bare confidence on another scale still ranks, but has no calibration."""
+        return self.confidence is None or 0 <= self.confidence.min() <= self.confidence.max() <= 1
+
+    def inside(self) -> Self:
+        """The rows that have one of the classes."""
+        outside = self.labels == NO_CLASS
+        return self.take(np.flatnonzero(~outside)) if outside.any() else self
+
+    def need_features(self) -> Array:
+        if self.features is None:
+            raise ValueError("This step needs features: select a model with a hidden layer.")
+        return self.features
+
     def need_logits(self) -> Array:
         if self.logits is None:
             raise ValueError("This step needs logits, but the predictions hold only a confidence.")
@@ -86,9 +102,9 @@ class Predictions:
 
     def with_ids(self, ids: Array) -> Self:
         """The rows with these ids, in this order."""
-        checks.refuse(~np.isin(ids, self.ids), ids, "ids", "the predictions lack that id")
-        order = np.argsort(self.ids)
-        return self.take(order[np.searchsorted(self.ids, ids, sorter=order)])
+        rows = locate(ids, self.ids)
+        checks.refuse(rows < 0, ids, "ids", "the predictions lack that id")
+        return self.take(rows)
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = self._arrays()
@@ -111,6 +127,15 @@ class Predictions:
 
     def _arrays(self) -> dict[str, Array]:
         return {k: getattr(self, k) for k in _ARRAYS if getattr(self, k) is not None}
+
+
+def locate(wanted: Array, ids: Array) -> Array:
+    """The place of each `wanted` id among `ids`, or -1."""
+    if wanted.dtype.kind != ids.dtype.kind:
+        wanted, ids = wanted.astype(str), ids.astype(str)
+    order = np.argsort(ids)
+    rows = order.take(ids[order].searchsorted(wanted), mode="clip")
+    return np.where(ids[rows] == wanted, rows, -1)
 
 
 def _ids(values: Array) -> Array:

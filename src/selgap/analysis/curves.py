@@ -1,14 +1,16 @@
 """The accuracy-coverage curve and its areas, exact under ties."""
 
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from selgap import checks
-from selgap.analysis.ranking import oracle, top_means
+from selgap.analysis.ranking import oracle
 from selgap.checks import Array
+
+AREAS = ("accuracy", "aurc", "eaurc", "naurc", "augrc", "auroc", "aupr")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,92 +37,99 @@ class Evaluation:
     augrc: float
     auroc: float
     aupr: float
-    _scores: Array = field(repr=False)
-    _correct: Array = field(repr=False)
+    _right: Array = field(repr=False)
+    _wrong: Array = field(repr=False)
 
     @cached_property
     def curve(self) -> Curve:
-        rows = len(self._scores)
-        return Curve(
-            coverage=np.arange(1, rows + 1) / rows,
-            accuracy=top_means(self._correct, self._scores),
-            oracle=oracle(self._correct.sum(), rows),
-        )
+        accepted, errors = self._points
+        each = np.arange(1, accepted[-1] + 1)
+        expected = np.interp(each, np.append(0, accepted), np.append(0, errors))
+        return Curve(each / len(each), 1 - expected / each, oracle(len(self._right), len(each)))
 
     def coverage_at_risk(self, risk: float) -> float:
         """The most that a threshold accepts with an error rate of at most `risk`, else 0."""
-        coverage, risks = self._operating_points()
-        return float(coverage[risks <= risk + 1e-12].max(initial=0))
+        accepted, errors = self._points
+        return float(accepted[errors / accepted <= risk + 1e-12].max(initial=0) / accepted[-1])
 
     def risk_at_coverage(self, coverage: float) -> float:
         """The error rate at the highest threshold that accepts at least `coverage`."""
         if not 0 < coverage <= 1:
             raise ValueError(f"coverage is {coverage}, but it must lie above 0 and up to 1.")
-        reached, risks = self._operating_points()
-        return float(risks[reached >= coverage - 1e-12][0])
+        accepted, errors = self._points
+        return float((errors / accepted)[accepted / accepted[-1] >= coverage - 1e-12][0])
 
-    def _operating_points(self) -> tuple[Array, Array]:
-        ends = np.cumsum(np.unique(self._scores, return_counts=True)[1][::-1]) - 1
-        return self.curve.coverage[ends], 1 - self.curve.accuracy[ends]
+    @cached_property
+    def _points(self) -> tuple[Array, Array]:
+        return operating_points(np.concatenate([self._right, self._wrong]), self._wrong)[1:]
 
 
 def evaluate(scores: ArrayLike, correct: ArrayLike) -> Evaluation:
     """Judge `scores`, higher meaning surer, as a ranking of the rows that are `correct`."""
     scores, correct = checks.numbers(scores, "scores"), checks.flags(correct, "correct")
     checks.same_rows(scores=scores, correct=correct)
-    blocks, count = error_blocks(scores, correct)
-    right, wrong = (np.bincount(blocks[rows], minlength=count) for rows in (correct, ~correct))
-    return Evaluation(**areas(right, wrong), _scores=scores.copy(), _correct=correct.copy())
+    # Two plain sorts cost a third of one argsort, and only the errors' places matter.
+    right, wrong = scores.compress(correct), scores.compress(~correct)
+    right.sort()
+    wrong.sort()
+    marks, counts = _runs(wrong)
+    below = right.searchsorted(marks)
+    tied = np.zeros_like(below)
+    if len(right):
+        shared = np.flatnonzero(right.take(below, mode="clip") == marks)
+        tied[shared] = right.searchsorted(marks[shared], "right") - below[shared]
+    above = len(right) - below - tied
+    found = areas(above[::-1], tied[::-1], counts[::-1], np.array(len(right)))
+    return Evaluation(**{name: float(found[name]) for name in AREAS}, _right=right, _wrong=wrong)
 
 
-def error_blocks(scores: Array, correct: Array) -> tuple[Array, int]:
-    """Each row's block, from the highest score down, and the number of blocks.
+def operating_points(scores: Array, of_errors: Array) -> tuple[Array, Array, Array]:
+    """Each distinct score from the highest down, with the rows and the errors at or above it."""
+    thresholds, sizes = (values[::-1] for values in _runs(np.sort(scores)))
+    errors = len(of_errors) - np.sort(of_errors).searchsorted(thresholds)
+    return thresholds, np.cumsum(sizes), errors
 
-    The order within a block never matters: an odd block holds the rows tied at the score of
-    some error, and an even block the correct rows between two such scores.
+
+def areas(above: Array, tied: Array, wrong: Array, hits: Array) -> dict[str, Array]:
+    """Every area, from counts at each score that an error has, from the highest down.
+
+    They count the correct rows `above` and `tied` at that score, and the `wrong` rows at it.
+    `hits` is the number of all correct rows. A second axis holds bootstrap draws.
     """
-    marks = np.unique(-scores[~correct])
-    blocks = np.searchsorted(marks, -scores, "left") + np.searchsorted(marks, -scores, "right")
-    return blocks, 2 * len(marks) + 1
-
-
-def areas(right: Array, wrong: Array) -> dict[str, float]:
-    """Every area, from the counts of right and wrong rows in blocks of descending score."""
-    hits, errors = int(right.sum()), int(wrong.sum())
+    errors = wrong.sum(axis=0)
     rows = hits + errors
-    right, wrong = right[right + wrong > 0], wrong[right + wrong > 0]
-    aurc = _aurc(right, wrong)
-    if not hits or not errors:
-        undefined = dict.fromkeys(("naurc", "auroc", "aupr"), np.nan)
-        fixed = {"accuracy": hits / rows, "aurc": aurc, "eaurc": 0.0, "augrc": errors / rows / 2}
-        return fixed | undefined
-    best = _aurc(np.array([hits, 0]), np.array([0, errors]))
-    right_above = np.cumsum(right) - right
-    auroc = float(wrong @ (right_above + right / 2)) / (hits * errors)
-    eaurc = 0.0 if auroc == 1 else max(aurc - best, 0.0)
-    flagged = np.cumsum(wrong[::-1])[::-1]
-    accuracy = hits / rows
-    return {
-        "accuracy": accuracy,
-        "aurc": aurc,
-        "eaurc": eaurc,
-        "naurc": eaurc / (errors / rows - best),
-        "augrc": (1 - auroc) * accuracy * (1 - accuracy) + (1 - accuracy) ** 2 / 2,
-        "auroc": auroc,
-        "aupr": float(wrong @ (flagged / (flagged + hits - right_above))) / errors,
-    }
+    harmonic = np.append(0, np.cumsum(1 / np.arange(1, rows.max() + 1)))
+    wrong_so_far = wrong.cumsum(axis=0)
+    size = tied + wrong
+    end = above + tied + wrong_so_far
+    start = end - size
+
+    def over_errors(values: Array) -> Array:
+        return np.einsum("i...,i...->...", wrong, values)
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # An error in place p adds 1/k to the risk at each k from p, and p is uniform in its tie.
+        at_end = harmonic[end]
+        passed = at_end + start * (at_end - harmonic[start]) / np.maximum(size, 1)
+        aurc = (errors * (harmonic[rows] + 1) - over_errors(passed)) / rows
+        best = (errors - hits * (harmonic[rows] - harmonic[hits])) / rows
+        auroc = over_errors(2 * above + tied) / (2 * hits * errors)
+        mixed, accuracy = hits * errors > 0, hits / rows
+        eaurc = np.where(mixed & (auroc < 1), np.maximum(aurc - best, 0), 0)
+        precision = (errors - wrong_so_far + wrong) / np.maximum(rows - start, 1)
+        misranked = np.where(mixed, 1 - auroc, 0) * accuracy * (1 - accuracy)
+        return {
+            "accuracy": accuracy,
+            "aurc": best + eaurc,
+            "eaurc": eaurc,
+            "naurc": eaurc / (errors / rows - best),
+            "augrc": misranked + (1 - accuracy) ** 2 / 2,
+            "auroc": auroc,
+            "aupr": np.where(mixed, over_errors(precision) / errors, np.nan),
+        }
 
 
-def _aurc(right: Array, wrong: Array) -> float:
-    # Expected errors grow linearly within a block, so its sum of errors / k has a closed form.
-    sizes = right + wrong
-    end = np.cumsum(sizes)
-    start = end - sizes
-    harmonic = _harmonic(int(end[-1]))
-    intercept = np.cumsum(wrong) - wrong - start * (wrong / sizes)
-    return float((intercept @ (harmonic[end] - harmonic[start]) + wrong.sum()) / end[-1])
-
-
-@lru_cache(maxsize=1)
-def _harmonic(rows: int) -> Array:
-    return np.append(0, np.cumsum(1 / np.arange(1, rows + 1)))
+def _runs(ordered: Array) -> tuple[Array, Array]:
+    """The distinct values of a sorted array, and how often each occurs."""
+    starts = np.flatnonzero(np.append(len(ordered) > 0, ordered[1:] != ordered[:-1]))
+    return ordered[starts], np.diff(starts, append=len(ordered))

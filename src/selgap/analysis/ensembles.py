@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from selgap.analysis.scores import log_softmax
+from selgap.analysis.scores import by_row, entropy, log_softmax
 from selgap.checks import refuse
 from selgap.predictions import Predictions
 
@@ -18,13 +18,21 @@ def ensemble(members: Sequence[Predictions]) -> Predictions:
     members = [member.with_ids(first.ids) for member in members]
     for member in members:
         refuse(member.labels != first.labels, member.labels, "labels", "the first member differs")
-    logs = np.stack([log_softmax(member.need_logits()) for member in members])
+    answers = np.stack([member.answers for member in members])
+    logs, entropies = np.full(first.need_logits().shape, -np.inf), np.zeros(len(first))
+    for member in members:
+        np.logaddexp(logs, log_softmax(member.need_logits()) - np.log(len(members)), out=logs)
+        entropies += by_row(entropy, member.need_logits())
     features = [member.features for member in members if member.features is not None]
     shared = len(features) == len(members) and len({f.shape for f in features}) == 1
+    agreeing = np.max([(answers == own).mean(axis=0) for own in answers], axis=0)
     return replace(
         first,
-        logits=np.logaddexp.reduce(logs, axis=0) - np.log(len(members)),
+        logits=logs,
         features=np.stack(features).mean(axis=0) if shared else None,
-        scores={},
+        scores={  # negated, as every score is higher where surer
+            "mutual_information": entropies / len(members) - by_row(entropy, logs),
+            "variation_ratio": agreeing - 1,
+        },
         provenance={"members": [dict(member.provenance) for member in members]},
     )

@@ -1,29 +1,10 @@
 """95% intervals: over seeds, over rows, and for a difference over both."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from selgap.checks import Array
-
-
-def resamples(ids: Array, draws: int, population: Array | None = None) -> Iterator[Array]:
-    """Bootstrap samples of row indices, seeded by the set of ids.
-
-    Any two models on the same rows therefore get the same samples, in whatever order they hold
-    them, and their draws can be subtracted as pairs. Subsets of one `population` of ids get
-    their share of its samples, and so are paired too. Other rows get independent samples.
-    """
-    population = np.sort(ids if population is None else population)
-    row_of = np.full(len(population), -1)
-    row_of[np.searchsorted(population, ids)] = np.arange(len(ids))
-    digest = hashlib.sha256("\n".join(map(str, population.tolist())).encode()).digest()
-    rng = np.random.default_rng(int.from_bytes(digest[:8]))
-    for _ in range(draws):
-        rows = row_of[rng.integers(len(population), size=len(population))]
-        # A sample can miss a subset of a few rows altogether.
-        yield rows[rows >= 0] if rows.max() >= 0 else np.arange(len(ids))
 
 
 def over_draws(draws: Sequence[float] | Array) -> tuple[float, float]:

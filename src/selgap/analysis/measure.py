@@ -1,18 +1,16 @@
 """Everything that the pipeline measures on one set of scored predictions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 import numpy as np
 
-from selgap.analysis import calibration, slack
+from selgap.analysis import bootstrap, calibration, slack
 from selgap.analysis.budget import Budget, decompose
-from selgap.analysis.curves import areas, error_blocks, evaluate
-from selgap.analysis.intervals import resamples
+from selgap.analysis.curves import AREAS, evaluate
 from selgap.analysis.scores import confidence, log_softmax
 from selgap.checks import Array
-from selgap.predictions import Predictions
+from selgap.predictions import NO_CLASS, Predictions
 
-_AREAS = ("accuracy", "aurc", "eaurc", "naurc", "augrc", "auroc", "aupr")
 _CURVE_POINTS = 200
 _DISTANCE_POINTS = 20
 
@@ -25,17 +23,23 @@ class Measurement:
     ) -> None:
         self.population = population
         self.rows, self.scores, self.bins = rows, scores, bins
-        self.answers, self.correct, self.confidence = rows.answers, rows.correct, confidence(rows)
+        self.answers, self.correct = rows.answers, rows.correct
+        self.confidence = confidence(rows) if rows.has_probabilities else None
         self.logs = None if rows.logits is None else log_softmax(rows.logits)
         self.has_budget = rows.posterior is not None or rows.votes is not None
 
     def metrics(self, index: Array | slice = slice(None)) -> dict[str, float]:
-        scores, correct, sure = self.scores[index], self.correct[index], self.confidence[index]
+        scores, correct = self.scores[index], self.correct[index]
         evaluation = evaluate(scores, correct)
-        found = {name: getattr(evaluation, name) for name in _AREAS}
-        found["ece"] = calibration.ece(sure, correct, self.bins)
-        found["equal_mass_ece"] = calibration.equal_mass_ece(sure, correct, self.bins)
-        if self.logs is not None:
+        found = {name: getattr(evaluation, name) for name in AREAS}
+        if self.confidence is not None:
+            sure = self.confidence[index]
+            found["ece"] = calibration.ece(sure, correct, self.bins)
+            found["equal_mass_ece"] = calibration.equal_mass_ece(sure, correct, self.bins)
+        if NO_CLASS in self.rows.labels:
+            detection = evaluate(scores, self.rows.labels[index] != NO_CLASS)
+            found |= {"outside_auroc": detection.auroc, "outside_aupr": detection.aupr}
+        elif self.logs is not None:
             logs, labels = self.logs[index], self.rows.labels[index]
             found["nll"] = float(-logs[np.arange(len(logs)), labels].mean())
             found["brier"] = calibration.brier(np.exp(logs), labels)
@@ -62,25 +66,25 @@ class Measurement:
         share = np.arange(1, _CURVE_POINTS + 1) / _CURVE_POINTS
         points = np.unique(np.ceil(share * len(self.rows)).astype(int)) - 1
         thinned = {name: values[points] for name, values in found.items()}
+        if self.confidence is None:
+            return thinned
         return thinned | calibration.reliability(self.confidence, self.correct, self.bins)
 
-    def headline_draws(self, draws: int) -> dict[str, list[float]]:
-        """Bootstrap draws of the areas and ECE, without sorting again for each."""
-        blocks, count = error_blocks(self.scores, self.correct)
-        cells = 2 * blocks + self.correct
-        bins = calibration.bin_of(self.confidence, self.bins)
-        surplus = self.correct - self.confidence
+    def headline_draws(self, draws: int) -> dict[str, Array]:
+        """Bootstrap draws of the areas and ECE."""
 
-        def draw(index: Array) -> dict[str, float]:
-            wrong, right = np.bincount(cells[index], minlength=2 * count).reshape(-1, 2).T
-            ece = calibration.binned_error(bins[index], surplus[index])
-            return areas(right, wrong) | {"ece": ece}
+        def blocks() -> Iterator[Array]:
+            return bootstrap.weights(self.rows.ids, draws, self.population)
 
-        return _by_name(map(draw, resamples(self.rows.ids, draws, self.population)))
+        found = bootstrap.area_draws(self.scores, self.correct, blocks())
+        if self.confidence is not None:
+            found["ece"] = bootstrap.ece_draws(self.confidence, self.correct, self.bins, blocks())
+        return found
 
-    def all_draws(self, draws: int) -> dict[str, list[float]]:
+    def all_draws(self, draws: int) -> dict[str, Array]:
         """Bootstrap draws of every metric. Much slower than `headline_draws`."""
-        return _by_name(map(self.metrics, resamples(self.rows.ids, draws, self.population)))
+        samples = bootstrap.resamples(self.rows.ids, draws, self.population)
+        return bootstrap.by_name(map(self.metrics, samples))
 
     def _budget(self, index: Array | slice) -> Budget:
         rows = self.rows
@@ -93,11 +97,3 @@ class Measurement:
         known = self.rows.votes if self.rows.posterior is None else self.rows.posterior
         assert known is not None
         return known[np.arange(len(known)), self.answers] / known.sum(axis=1)
-
-
-def _by_name(draws: Iterable[dict[str, float]]) -> dict[str, list[float]]:
-    found: dict[str, list[float]] = {}
-    for draw in draws:
-        for name, value in draw.items():
-            found.setdefault(name, []).append(value)
-    return found

@@ -9,7 +9,7 @@ from selgap.predictions import Predictions
 def mmd_test(
     source: Predictions, shifted: Predictions, rows: int = 1000, permutations: int = 999
 ) -> tuple[float, float]:
-    """The unbiased squared MMD and its p-value, on the features if there are any, else logits.
+    """The unbiased squared MMD and its p-value, on the features, else logits or confidence.
 
     The kernel is Gaussian, with the median squared distance as its width. Each side gives up to
     `rows` rows, and no id serves both: an image and its corruption are not independent.
@@ -20,6 +20,8 @@ def mmd_test(
     if min(len(first), len(second)) < 2:
         raise ValueError("The MMD test needs two or more distinct rows on each side.")
     points = np.vstack([_points(source.with_ids(first)), _points(shifted.with_ids(second))])
+    finite = points[np.isfinite(points)]
+    points = points.clip(finite.min(initial=0), finite.max(initial=0))
     squares = (points**2).sum(axis=1)
     distances = np.maximum(squares[:, None] + squares - 2 * points @ points.T, 0)
     kernel = np.exp(-distances / (np.median(distances) or 1))
@@ -37,5 +39,5 @@ def mmd_test(
 
 
 def _points(rows: Predictions) -> Array:
-    points = rows.need_logits() if rows.features is None else rows.features
-    return np.where(np.isfinite(points), points, 0).astype(np.float64)
+    points = next(p for p in (rows.features, rows.logits, rows.confidence) if p is not None)
+    return points.reshape(len(rows), -1).astype(np.float64)

@@ -4,8 +4,8 @@ import logging
 
 import numpy as np
 
+from selgap.analysis.bootstrap import by_name, resamples
 from selgap.analysis.calibration import multicalibration_error
-from selgap.analysis.intervals import resamples
 from selgap.analysis.scores import confidence
 from selgap.checks import Array
 from selgap.definitions import load
@@ -38,8 +38,7 @@ def run(job: Job) -> None:
             ),
         }
 
-    drawn = [metrics(rows) for rows in resamples(test.ids, job.settings["draws"])]
-    draws = {name: [draw[name] for draw in drawn] for name in drawn[0]}
+    draws = by_name(map(metrics, resamples(test.ids, job.settings["draws"])))
     curves = {"epoch": np.array(epochs), "advantage": np.mean(gains, axis=1)}
     Result(len(test), metrics(np.arange(len(test))), draws, curves).save(job.folder)
 
@@ -50,9 +49,7 @@ def _predict_losses(job: Job, epoch: int) -> tuple[Predictions, Array]:
     if calibrator := settings["calibrator"]:
         calibration = load(calibrator)(held_out, **settings["options"])
         held_out, test = calibration(held_out), calibration(test)
-    if held_out.features is None or test.features is None:
-        raise ValueError("Loss prediction needs features: select a model with a hidden layer.")
     predictor = fit_loss_predictor(
-        held_out.features, ~held_out.correct, settings["seed"], **settings["predictor"]
+        held_out.need_features(), ~held_out.correct, settings["seed"], **settings["predictor"]
     )
-    return test, predictor(test.features)
+    return test, predictor(test.need_features()).clip(0, 1)

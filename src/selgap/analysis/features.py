@@ -1,0 +1,88 @@
+"""Scores from where a row lies among the validation rows, in the model's last hidden layer."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from selgap.analysis import learned as of_outputs
+from selgap.analysis.fitted import Fit, cross_fit
+from selgap.analysis.scores import Score
+from selgap.checks import Array
+from selgap.predictions import Predictions
+
+_BLOCK_ROWS = 512
+
+
+def nearest_neighbour(validation: Predictions, k: int = 10) -> Score:
+    """Minus the distance to the k-th nearest row, with features scaled to length 1."""
+
+    def score(rows: Predictions) -> Array:
+        cosines = _neighbours(validation, rows, k)[1].min(axis=1)
+        return -np.sqrt(np.maximum(2 - 2 * cosines, 0))
+
+    return score
+
+
+def agreement(validation: Predictions, k: int = 30) -> Score:
+    """The share of the k nearest rows whose label is the predicted class."""
+
+    def score(rows: Predictions) -> Array:
+        nearest = _neighbours(validation, rows, k)[0]
+        return (validation.labels[nearest] == rows.answers[:, None]).mean(axis=1)
+
+    return score
+
+
+def mahalanobis(validation: Predictions) -> Score:
+    """Minus the squared distance to the nearest class mean, under one shared covariance."""
+    inside = validation.inside()
+    features = inside.need_features().astype(np.float64)
+    classes, places = np.unique(inside.labels, return_inverse=True)
+    means = np.stack([features[places == place].mean(axis=0) for place in range(len(classes))])
+    spread = features - means[places]
+    variances, axes = np.linalg.eigh(spread.T @ spread / len(spread))
+    # A unit that never fired on these rows would otherwise put any row that fires it at infinity.
+    whiten = axes / np.sqrt(variances.clip(0) + (0.01 * variances.mean() or 1))
+    centres = means @ whiten
+
+    def score(rows: Predictions) -> Array:
+        points = rows.need_features() @ whiten
+        closeness = (2 * points @ centres.T - (centres**2).sum(axis=1)).max(axis=1)
+        return closeness - (points**2).sum(axis=1)
+
+    return score
+
+
+def learned(validation: Predictions) -> Score:
+    """`learned`, with these scores among its inputs where there are features."""
+    if validation.features is None:
+        return of_outputs.learned(validation)
+    fits: dict[str, Fit] = {
+        fit.__name__: fit for fit in (nearest_neighbour, agreement, mahalanobis)
+    }
+    # A validation row must not be its own neighbour, since no new row will be.
+    crossed = {name: cross_fit(fit, validation, 10) for name, fit in fits.items()}
+    model = of_outputs.learned(replace(validation, scores={**validation.scores, **crossed}))
+    fitted = {name: fit(validation) for name, fit in fits.items()}
+
+    def score(rows: Predictions) -> Array:
+        found = {name: of_features(rows) for name, of_features in fitted.items()}
+        return model(replace(rows, scores={**rows.scores, **found}))
+
+    return score
+
+
+def _neighbours(known: Predictions, rows: Predictions, k: int) -> tuple[Array, Array]:
+    """For each row, the places of the k nearest `known` rows and their cosines, in no order."""
+    reference, points = _directions(known), _directions(rows)
+    k, nearest, cosines = min(k, len(known)), [], []
+    for start in range(0, len(points), _BLOCK_ROWS):
+        similar = points[start : start + _BLOCK_ROWS] @ reference.T
+        nearest.append(np.argpartition(similar, -k)[:, -k:].copy())
+        cosines.append(np.take_along_axis(similar, nearest[-1], axis=1))
+    return np.concatenate(nearest), np.concatenate(cosines)
+
+
+def _directions(rows: Predictions) -> Array:
+    features = rows.need_features().astype(np.float64)
+    return features / np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-300)
