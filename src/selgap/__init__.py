@@ -4,26 +4,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from selgap.analysis.budget import decompose
-    from selgap.analysis.calibration import ece
-    from selgap.analysis.curves import evaluate
-    from selgap.analysis.temperature import fit_temperature
-
-__all__ = ["decompose", "ece", "evaluate", "fit_temperature"]
+    from selgap.analysis.answers import anls as anls
+    from selgap.analysis.budget import decompose as decompose
+    from selgap.analysis.calibration import ece as ece
+    from selgap.analysis.certificates import certify as certify
+    from selgap.analysis.curves import evaluate as evaluate
+    from selgap.analysis.losses import evaluate_loss as evaluate_loss
+    from selgap.analysis.temperature import fit_temperature as fit_temperature
+    from selgap.estimator import SelectiveClassifier as SelectiveClassifier
+    from selgap.policy import Policy as Policy
 
 _MODULES = {
-    "decompose": "budget",
-    "ece": "calibration",
-    "evaluate": "curves",
-    "fit_temperature": "temperature",
+    "Policy": "policy",
+    "SelectiveClassifier": "estimator",
+    "anls": "analysis.answers",
+    "certify": "analysis.certificates",
+    "decompose": "analysis.budget",
+    "ece": "analysis.calibration",
+    "evaluate": "analysis.curves",
+    "evaluate_loss": "analysis.losses",
+    "fit_temperature": "analysis.temperature",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that planning a workflow never loads numpy or scipy.
     if name not in _MODULES:
         raise AttributeError(f"module 'selgap' has no attribute {name!r}")
-    return getattr(import_module(f"selgap.analysis.{_MODULES[name]}"), name)
+    return getattr(import_module(f"selgap.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -25,16 +26,20 @@ _LATEX = {
 
 def to_csv(table: Table) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(table.records[0] if table.records else [])
-    writer.writerows([_csv_cell(value) for value in row.values()] for row in table.records)
+    write_csv(text, table.records[0] if table.records else [], (r.values() for r in table.records))
     return text.getvalue()
+
+
+def write_csv(file: TextIO, head: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(head)
+    writer.writerows(map(_csv_cell, row) for row in rows)
 
 
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):  # a spreadsheet would run these as formulas
-        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
-    return "" if np.isnan(value) else f"{value:.10g}"
+        return f"'{value}" if re.match(r"(?!-\d+\Z)\s*[=+@-]", value) else value
+    return value if isinstance(value, int) else "" if value != value else f"{value:.10g}"
 
 
 def to_markdown(table: Table) -> str:

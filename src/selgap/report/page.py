@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from selgap.report.findings import budget_findings, claim_findings
+from selgap.report.html import template
 from selgap.report.provenance import provenance
 from selgap.report.tables import build
 
@@ -18,14 +18,7 @@ def render(settings: dict[str, Any], figures: Path, folders: list[str]) -> str:
         name: base64.b64encode((figures / f"{name}.png").read_bytes()).decode()
         for name in settings["figures"]
     }
-    templates = Environment(
-        loader=PackageLoader("selgap.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return templates.get_template("report.html").render(
+    return template("report.html").render(
         settings
         | {
             "claims": claim_findings(tables["claims"]),

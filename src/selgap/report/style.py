@@ -1,6 +1,10 @@
-"""The one style of every figure."""
+"""The one style of every figure, and the curves that the report and the audit both draw."""
 
 from typing import Any
+
+from matplotlib.axes import Axes
+
+from selgap.checks import Array
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -26,3 +30,23 @@ STYLE: dict[Any, Any] = {
 
 def colour(number: int) -> str:
     return COLOURS[number % len(COLOURS)]
+
+
+def draw_curve(
+    axes: Axes, coverage: Array, accuracy: Array, oracle: Array, shade: str, name: str | None
+) -> None:
+    axes.fill_between(coverage, accuracy, oracle, color=shade, alpha=0.13, linewidth=0)
+    axes.plot(coverage, oracle, color=shade, linestyle="--", linewidth=0.8)
+    axes.plot(coverage, accuracy, color=shade, label=name)
+    axes.set(xlabel="Coverage", ylabel="Selective accuracy", xlim=(0, 1))
+
+
+def draw_reliability(
+    axes: Axes, rows: Array, sure: Array, right: Array, shade: str, name: str
+) -> None:
+    """From each bin's sums. A marker's area follows its bin's share of the rows."""
+    filled = rows > 0
+    points = sure[filled] / rows[filled], right[filled] / rows[filled]
+    axes.plot(*points, color=shade, linewidth=0.8, label=name)
+    axes.scatter(*points, 2 + 50 * rows[filled] / rows.sum(), shade, lw=0, clip_on=False)
+    axes.set(xlabel="Confidence", ylabel="Accuracy", xlim=(0, 1), ylim=(-0.03, 1.03))

@@ -1,4 +1,4 @@
-"""The `selgap` command. Each subcommand imports what it needs, so that the help is quick."""
+"""`selgap status`, `clean` and `keep`: looking after a study's runs."""
 
 import sys
 from pathlib import Path
@@ -12,12 +12,6 @@ from rich.table import Table
 if TYPE_CHECKING:
     from selgap.study.plan import Plan
 
-app = typer.Typer(
-    help="Look after the runs of a selgap study. Use it in the study's folder.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
 Overrides = Annotated[
     list[str] | None, typer.Option("--config", help="KEY=VALUE, as given to Snakemake. Repeatable.")
 ]
@@ -26,7 +20,6 @@ Files = Annotated[
 ]
 
 
-@app.command()
 def status(
     preset: Annotated[str | None, typer.Argument(help="By default, the config's.")] = None,
     config: Overrides = None,
@@ -58,7 +51,6 @@ def status(
         print(*stage.failed, sep="\n", end="\n" if stage.failed else "")
 
 
-@app.command()
 def clean(
     remove: Annotated[bool, typer.Option("--remove", help="Delete them.")] = False,
     config: Overrides = None,
@@ -78,7 +70,6 @@ def clean(
         print("Runs made with other --config settings are among them. To delete, add --remove.")
 
 
-@app.command()
 def keep(
     definitions: Annotated[list[str] | None, typer.Argument(help="As listed without any.")] = None,
     config: Overrides = None,
@@ -99,17 +90,6 @@ def keep(
         print(f"{name}: {jobs} finished jobs ran earlier code{', now kept' if definitions else ''}")
     if not changed:
         print("No code has changed since its runs.")
-
-
-def main() -> None:
-    try:
-        app()
-    except (ValueError, OSError) as error:
-        print(f"selgap: {error}", file=sys.stderr)
-        sys.exit(2)
-    except ModuleNotFoundError as error:
-        print(f"selgap: {error}. Install selgap with its extra `pipeline`.", file=sys.stderr)
-        sys.exit(2)
 
 
 def _plans(files: list[Path] | None, overrides: list[str] | None) -> list["Plan"]:

@@ -1,0 +1,1 @@
+"""Users' files to `Predictions`. Every format becomes a `Sheet`, which `reading` interprets."""

@@ -1,0 +1,148 @@
+"""CSV and its kin, as programs and spreadsheets really save them."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import reduce
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from selgap.readers import names
+from selgap.readers.sheet import Sheet
+
+_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_BLOCK_BYTES = 1 << 24
+_MOST_COLUMNS = 100_000
+
+
+def encoding_of(path: Path) -> str:
+    with path.open("rb") as file:
+        head = file.read(_BLOCK_BYTES)
+        if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+            return "utf-32"
+        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return "utf-16"
+        if 0 in head[:2]:
+            return "utf-16-be" if head[0] == 0 else "utf-16-le"
+        decoder = codecs.getincrementaldecoder("utf-8")()
+        try:
+            while head:
+                decoder.decode(head)
+                head = file.read(_BLOCK_BYTES)
+        except UnicodeDecodeError:
+            return "cp1252"
+    return "utf-8-sig"
+
+
+def read(path: Path) -> Sheet:
+    encoding = encoding_of(path)
+    with path.open(encoding=encoding) as file:
+        delimiter, line, header = _header(path, file.read(1 << 22))
+    notes = [f"Text in {encoding.removesuffix('-sig')}, separated by {_DELIMITERS[delimiter]}."]
+    if line > 1:
+        notes.append(f"The header is on line {line}.")
+    parts: dict[str, list[Any]] = {name: [] for name in header}
+    # A thousand columns of logits would not fit in memory as text.
+    eager = {name for name in header if names.by_class(name)}
+    kept = [np.empty(0, bool)]
+    for batch in _batches(path, encoding, delimiter, line, header):
+        kept.append(_filled(batch))
+        for name, cells in zip(header, batch.filter(kept[-1]).columns, strict=True):
+            parts[name].append(_floats(cells) if name in eager else cells)
+    columns = {name: _joined(cells) for name, cells in parts.items()}
+    return Sheet(str(path), columns, notes, line + 1 + np.flatnonzero(np.concatenate(kept)))
+
+
+def _header(path: Path, text: str) -> tuple[str, int, list[str]]:
+    """The delimiter, line and names of the early line with the most usual names, else cells."""
+    best: tuple[tuple[int, int], str, int, list[str]] = ((-1, 0), ",", 0, [])
+    for line, content in enumerate(islice(io.StringIO(text), 30), 1):
+        for delimiter in _DELIMITERS:
+            if content.startswith("sep=") or (delimiter == " " and re.search("[,;\t|]", content)):
+                continue
+            cells = [cell.strip() for cell in next(csv.reader([content], delimiter=delimiter))]
+            cells = [cell.strip('"\N{ZERO WIDTH NO-BREAK SPACE}# ') for cell in cells]
+            filled = [cell for cell in cells[:_MOST_COLUMNS] if cell]
+            usual = sum(map(names.is_usual, set(filled)))
+            merit = (usual if delimiter != " " or 2 * usual > len(filled) else -1, len(filled))
+            # Below a header, a row of data never does better, whatever words it holds.
+            if merit > best[0] and (best[0][0] < 2 or line == best[2]) and filled:
+                best = (merit, delimiter, line, cells)
+    _, delimiter, line, cells = best
+    if not cells:
+        raise ValueError(f"{path}: there are no rows.")
+    if len(cells) > _MOST_COLUMNS:
+        raise ValueError(f"{path}: it has over {_MOST_COLUMNS:,} columns. Save it as npz.")
+    header = [cell or f"Unnamed: {place}" for place, cell in enumerate(cells)]
+    if twice := [name for name, count in Counter(header).items() if count > 1]:
+        raise ValueError(f"{path}: line {line}, the header, has `{twice[0]:.60}` twice.")
+    return delimiter, line, header
+
+
+def _batches(
+    path: Path, encoding: str, delimiter: str, line: int, header: list[str]
+) -> Iterator[Any]:
+    uneven = []
+
+    def on_uneven(row: Any) -> str:
+        if not row.text.strip(f" \t{delimiter}"):
+            return "skip"
+        uneven.append(row)
+        return "error"
+
+    try:
+        yield from arrow_csv.open_csv(
+            path,
+            arrow_csv.ReadOptions(
+                use_threads=False,
+                block_size=_BLOCK_BYTES,
+                skip_rows=line,
+                column_names=header,
+                encoding=encoding.removesuffix("-sig"),
+            ),
+            arrow_csv.ParseOptions(
+                delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_uneven,
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(header, pa.string())),
+        )
+    except pa.ArrowInvalid as error:
+        if uneven:
+            raise ValueError(
+                f"{path}: line {uneven[0].number} has {uneven[0].actual_columns} cells, but the "
+                f"header has {len(header)}. Mend or remove it; quote cells that hold the separator."
+            ) from None
+        if not re.search("Empty CSV|Could not skip", str(error)):
+            raise
+
+
+def _filled(batch: Any) -> Any:
+    """Which rows have any content."""
+    blank = pc.equal(pc.utf8_trim_whitespace(batch.column(0)), "")
+    if pc.any(blank).as_py():
+        blank = reduce(pc.and_, (pc.equal(pc.utf8_trim_whitespace(c), "") for c in batch.columns))
+    return ~np.asarray(blank)
+
+
+def _floats(cells: Any) -> Any:
+    try:
+        return cells.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return cells
+
+
+def _joined(parts: list[Any]) -> Any:
+    if parts and all(pa.types.is_floating(part.type) for part in parts):
+        return pa.chunked_array(parts)
+    return pa.chunked_array([part.cast(pa.string()) for part in parts], pa.string())

@@ -1,0 +1,54 @@
+"""Annotators' votes: counts by class, or one row an annotation."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from selgap.checks import Array
+from selgap.readers import classes, joins, outputs
+from selgap.readers.formats import open_sheet
+from selgap.readers.layout import Family, Layout, Roles
+
+
+def read(
+    path: Path, layout: Layout, ids: Array | None, rows: int, names: Sequence[str]
+) -> tuple[Array, str]:
+    """Counts for our `rows` and class `names`, and a note on how they were matched."""
+    sheet = open_sheet(path, layout.max_gb, "votes")
+    if not names:
+        sheet.fail("votes need predictions that name a class, not only whether they were right.")
+    roles = Roles(sheet, Layout(id=layout.id if layout.id in sheet.columns else None))
+    family = roles.family("votes", "scores")
+    if family is None or roles.is_lone(family):
+        found = zip(sheet.columns, classes.places(list(sheet.columns), names), strict=True)
+        own = [column for column, place in found if place >= 0]
+        family = Family("votes", own, own) if len(own) > 1 else None
+    if family:
+        own_ids, table = joins.ids_of(roles), counts(roles, family, names)
+    else:
+        voters, column = joins.ids_of(roles, repeats=True), roles.find("vote")
+        if voters is None or column is None or ids is None:
+            sheet.fail(
+                "votes are counts, with a column for each class; or one row an annotation, with "
+                f"`label` and an `id` that the predictions have too. {roles.listing()}"
+            )
+        own_ids, row = np.unique(voters, return_inverse=True)
+        table = np.zeros((len(own_ids), len(names)), int)
+        chosen = classes.labels(sheet, column, names, True, replace(layout, outside=()))
+        np.add.at(table, (row, chosen), 1)
+    places, note = joins.join(ids, rows, own_ids, len(table), sheet.name)
+    return table[places], note
+
+
+def counts(roles: Roles, family: Family, names: Sequence[str]) -> Array:
+    sheet, columns = roles.sheet, family.columns
+    roles.used.update(columns)
+    table = sheet.table(columns)
+    bad = (table < 0) | (table != np.floor(table)) | (table > 1e9)
+    outputs.refuse(sheet, columns, bad, "votes are whole counts: shares hide how many voted")
+    if not (voted := table.any(axis=1)).all():
+        sheet.fail(f"{sheet.place(int(voted.argmin()))} has no votes. Each row needs one.")
+    own = family.classes if len(columns) > 1 else classes.numbered(table.shape[1])
+    return table[:, classes.order(sheet.name, own, names)].astype(np.int64)
