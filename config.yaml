@@ -15,7 +15,8 @@ checkpoint_seconds: 120
 ece_bins: 10
 bootstrap_draws: 1000
 
-# A recipe is this, then the model's `training`, the dataset's, and the model's `training_on`.
+# A recipe is this, then the `training` of the objective, the model and the dataset, and last the
+# model's `training_on`.
 training:
   epochs: 200
   batch_size: 128
@@ -23,8 +24,10 @@ training:
   momentum: 0.9
   weight_decay: 5.0e-4
   snapshots: [] # epochs whose weights are kept, for loss prediction
+  history: 0 # checkpoints that are kept at even steps, for the training-dynamics scores
+  compile: false # torch.compile
 
-loss_predictor: {epochs: 20, batch_size: 128, learning_rate: 1.0e-3}
+loss_predictor: &loss_predictor {epochs: 20, batch_size: 128, learning_rate: 1.0e-3}
 
 datasets:
   moons: &moons
@@ -98,6 +101,13 @@ datasets:
     validation: 0.2
     train_rows: 20000
     training: {epochs: 12, snapshots: [1, 2, 4, 8, 12]}
+  cifar10_open:
+    <<: *cifar10
+    title: CIFAR-10, four classes unseen
+    leave_out: [frog, horse, ship, truck]
+    validation: 0.2
+    train_rows: 12000
+    training: {epochs: 12}
 
 questions:
   arc: &arc
@@ -223,11 +233,19 @@ language_models:
     billion_parameters: 0.25
     batch_tokens: 1024
 
+imported_models: {} # files of predictions that join the tables without training
+
 objectives:
-  cross_entropy: {definition: "selgap.vision.objectives:CrossEntropy"}
+  cross_entropy: {definition: "selgap.vision.objectives:CrossEntropy", training: {history: 25}}
   sat:
     definition: selgap.vision.objectives:SelfAdaptive
     options: {momentum: 0.9, warm_up: 0.5}
+  gamblers:
+    definition: selgap.vision.objectives:DeepGamblers
+    options: {reward: 2.2, warm_up: 0.3333}
+  selective_net:
+    definition: selgap.vision.objectives:SelectiveNet
+    options: {coverage: 0.8, penalty: 32}
   lora:
     definition: selgap.language.lora:fine_tune
     language: true
@@ -237,8 +255,27 @@ methods:
   msp: {title: MSP}
   temp: {title: TEMP, calibrator: "selgap.analysis.calibrators:temperature"}
   sat: {title: SAT, objective: sat}
-  sat_abstain: {title: SAT by abstention, objective: sat, score: "selgap.analysis.scores:keep_odds"}
+  sat_abstain: {title: SAT by abstention, objective: sat, score: keep_odds}
+  gamblers: {title: Deep Gamblers, objective: gamblers, score: keep_odds}
+  selective_net: {title: SelectiveNet, objective: selective_net, score: keep_odds}
   de: {title: DE, ensemble: true}
+  de_entropy: {title: DE by entropy, ensemble: true, score: "selgap.analysis.scores:negative_entropy"}
+  de_information: {title: DE by mutual information, ensemble: true, score: mutual_information}
+  de_variation: {title: DE by variation ratio, ensemble: true, score: variation_ratio}
+  max_logit: {title: Max logit, score: "selgap.analysis.scores:max_logit"}
+  margin: {title: Margin, score: "selgap.analysis.scores:margin"}
+  entropy: {title: Entropy, score: "selgap.analysis.scores:negative_entropy"}
+  energy: {title: Energy, score: "selgap.analysis.scores:energy"}
+  p_norm: {title: p-norm max logit, fit: "selgap.analysis.fitted:p_norm"}
+  knn: {title: k-NN distance, fit: "selgap.analysis.features:nearest_neighbour", options: {k: 10}}
+  mahalanobis: {title: Mahalanobis, fit: "selgap.analysis.features:mahalanobis"}
+  head:
+    title: Correctness head
+    fit: selgap.vision.loss_predictor:correctness_head
+    options: *loss_predictor
+  dynamics: {title: Training dynamics, history: true, score: dynamics}
+  learned: {title: Learned, history: true, fit: "selgap.analysis.features:learned"}
+  learned_final: {title: Learned without history, fit: "selgap.analysis.features:learned"}
   lora: {title: One LoRA member, objective: lora}
   lora_de: {title: DE of LoRA members, objective: lora, ensemble: true}
   isotonic: {title: Isotonic, calibrator: "selgap.analysis.calibrators:isotonic"}

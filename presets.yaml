@@ -7,6 +7,7 @@ presets:
     description: >-
       Two moons, whose posterior is known, and scikit-learn's digits, on small networks. The
       figures and tables take the paper's forms, but only the moons are the paper's data.
+    fewer_seeds: {gamblers: 3, selective_net: 3}
     figures:
       figure1: &figure1
         caption: The selective classification gap of one model.
@@ -49,7 +50,25 @@ presets:
             - {plot: budget, <<: &moons_066 {datasets: [moons_066], models: [mlp]}}
           - - {plot: bound, each: models, <<: *moons_capacity}
             - {plot: bound, <<: *moons_066}
+      leaderboard: &cost
+        caption: >-
+          The gap of each method with its 95% interval, by cost in trainings and in forward passes a
+          row. The dotted line is MSP's.
+        rows:
+          - - plot: cost
+              <<: *digits
+              methods: &every
+                [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis, head, dynamics,
+                 learned_final, learned, sat, sat_abstain, gamblers, selective_net,
+                 de, de_entropy, de_information, de_variation]
     tables:
+      leaderboard: &leaderboard
+        caption: >-
+          Every method. A score only reorders a model's predictions, so it has that model's accuracy
+          and ECE.
+        metrics: [accuracy, eaurc, naurc, augrc, auroc, ece]
+        against: msp
+        select: [{<<: *digits, methods: *every}]
       table1:
         caption: The four methods, in the form of the paper's table 1 but on other data.
         select: [{<<: *digits, methods: &five [msp, temp, sat, sat_abstain, de]}]
@@ -81,7 +100,7 @@ presets:
       A study that fits a laptop: two moons, and short runs on a part of CIFAR-10's training images,
       judged on its whole test set, on human votes, and on corruptions that selgap generates; and
       Flan-T5 on samples of ARC and MMLU, without shots. These are not the paper's recipes, and most are not its models.
-    fewer_seeds: {sat: 3}
+    fewer_seeds: {sat: 3, gamblers: 3, selective_net: 3}
     figures:
       figure1: *figure1
       figure2:
@@ -129,6 +148,9 @@ presets:
           - - {plot: bound, <<: *moons_033}
             - {plot: bound, <<: *short_10h}
             - {plot: bound, <<: *short_10n}
+      leaderboard:
+        <<: *cost
+        rows: [[{plot: cost, <<: &short_every {<<: *short, methods: *every}}]]
     tables:
       table2:
         caption: The four methods, in the form of the paper's table 2 but from short runs.
@@ -155,6 +177,25 @@ presets:
           Temperature and ensembling for a language model. The single LoRA member separates
           ensembling from fine-tuning.
         select: [{<<: &flan_base {<<: *flan, models: [flan_t5_base]}, methods: &adapted [msp, temp, lora, lora_de]}]
+      leaderboard:
+        <<: *leaderboard
+        select:
+          - *short_every
+          - <<: *short
+            models: [dinov2]
+            methods: [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis, head,
+                      dynamics, learned_final, learned, de]
+          - <<: *flan_base
+            methods: &for_language [msp, temp, max_logit, margin, entropy, energy, p_norm, learned, lora, lora_de]
+      outside:
+        caption: >-
+          Four of ten classes are left out of training and validation. Their test images count as
+          errors in the accuracy and the gap, and are what the detection looks for.
+        metrics: [accuracy, eaurc, outside_auroc, outside_aupr]
+        select:
+          - datasets: [cifar10_open]
+            models: [cnn]
+            methods: [msp, max_logit, entropy, energy, knn, mahalanobis, learned_final, de, de_information]
       capacity:
         caption: Three models of growing capacity.
         select: [*short_capacity]
@@ -251,6 +292,12 @@ presets:
           - - {plot: bound, <<: *moons_033}
             - {plot: bound, <<: *cifar10h}
             - {plot: bound, <<: *cifar10n_all}
+      leaderboard:
+        <<: *cost
+        rows:
+          - [{plot: cost, datasets: [cifar10], models: [resnet18], methods: *every}]
+          - [{plot: cost, datasets: [cifar100], models: [resnet18], methods: *every}]
+          - [{plot: cost, datasets: [stanford_cars], models: [resnet18], methods: *every}]
     tables:
       table1:
         caption: &table_caption Three architectures under the four methods.
@@ -277,6 +324,9 @@ presets:
       calibrators:
         <<: *calibrators
         select: [{<<: &main {datasets: [cifar100, cifar10, stanford_cars], models: *three}, methods: *calibrated}]
+      leaderboard:
+        <<: *leaderboard
+        select: [{<<: *main, methods: *every}, {<<: *gemma_4b, methods: *for_language}]
       shift_term:
         <<: *shift
         select: [*moons_shifted, *cifar10c, {<<: *camelyon17, splits: [val, test]}]

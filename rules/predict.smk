@@ -19,3 +19,18 @@ rule predict:
         job=description("predict"),
     script:
         "../workflow_scripts/run_job.py"
+
+
+# An imported model's file, read as `selgap audit` would.
+rule read:
+    output:
+        receipt("read"),
+    log:
+        "logs/read/{job}.log",
+    localrule: True
+    conda:
+        "../envs/pipeline.yaml"
+    params:
+        job=description("read"),
+    script:
+        "../workflow_scripts/run_job.py"

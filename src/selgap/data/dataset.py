@@ -10,6 +10,7 @@ import numpy as np
 
 from selgap.checks import Array, same_rows
 from selgap.files import atomic, read_json, write_json
+from selgap.predictions import NO_CLASS
 
 log = logging.getLogger(__name__)
 _CHUNK_ROWS = 512
@@ -52,12 +53,26 @@ class Dataset:
     classes: list[str]
     splits: dict[str, Split]
 
+    def without(self, left_out: list[str]) -> Self:
+        """Nothing is trained or fitted on these classes, and elsewhere their rows have none."""
+        kept = [name for name in self.classes if name not in left_out]
+        if set(left_out) - set(self.classes) or len(kept) < 2:
+            raise ValueError(f"`leave_out` must name some of {self.classes}, and leave two.")
+        places = np.array([kept.index(name) if name in kept else NO_CLASS for name in self.classes])
+        splits = {}
+        for name, split in self.splits.items():
+            split = replace(split, labels=np.append(places, NO_CLASS)[split.labels], posterior=None)
+            seen = name in ("train", "validation")
+            splits[name] = split.take(np.flatnonzero(split.labels != NO_CLASS)) if seen else split
+        return replace(self, classes=kept, splits=splits)
+
     def save(self, folder: Path) -> None:
         for name, split in self.splits.items():
             if not len(split.labels):
                 raise ValueError(f"The split `{name}` has no rows. The dataset needs more data.")
             same_rows(labels=split.labels, ids=split.ids, inputs=np.empty(len(split.inputs)))
-            if split.labels.min() < 0 or split.labels.max() >= len(self.classes):
+            lowest = 0 if name == "train" else NO_CLASS
+            if split.labels.min() < lowest or split.labels.max() >= len(self.classes):
                 raise ValueError(f"Labels in `{name}` must lie from 0 to {len(self.classes) - 1}.")
         with atomic(folder / "data") as scratch:
             scratch.mkdir()

@@ -22,6 +22,7 @@ class Judgement:
 
 
 def judge(claim: dict[str, Any], before: Series, after: Series) -> Judgement:
+    """`claim` holds the `metric` and what to `expect` of it."""
     if not (before["results"] and after["results"]):
         return Judgement(NOT_RUN)
     metric = claim["metric"]

@@ -14,7 +14,13 @@ from selgap.report.plots import PLOTS, Panel
 from selgap.report.series import DIMENSIONS, NOT_RUN, label, varying
 from selgap.report.style import GREY, STYLE
 
-_LEGEND_TITLES = {"curves": "E-AURC", "reliability": "ECE", "budget": "Area", "bound": "Area"}
+_LEGEND_TITLES = {
+    "curves": "E-AURC",
+    "reliability": "ECE",
+    "budget": "Area",
+    "bound": "Area",
+    "cost": "Cost",
+}
 _PAGE_INCHES = 7.2
 
 
@@ -28,7 +34,7 @@ def save(settings: dict[str, Any], paths: list[Path]) -> None:
 
 
 def draw(rows: list[list[Panel]]) -> Figure:
-    columns = max(map(len, rows))
+    columns = max(2 if row[0]["plot"] == "cost" else len(row) for row in rows)
     width = min(3.8 * columns, max(_PAGE_INCHES, 1.9 * columns))
     heights = [_height(row, width, beside=len(row) == 1 < columns) for row in rows]
     figure = Figure((width, sum(heights)), layout="constrained")
@@ -87,6 +93,8 @@ _TITLE_PARTS = (("dataset", "split"), ("model", "method"))
 
 
 def _height(row: list[Panel], width: float, beside: bool) -> float:
+    if row[0]["plot"] == "cost":
+        return 2.9
     plots = {"budget": 6, "bound": 5, "boundary": -2, "gap": 4}
     legend_lines = max(plots.get(panel["plot"], len(panel["series"]) + 1) for panel in row)
     return min(1.3 + 0.35 * width / len(row), 2.3) + 0.3 + (0 if beside else 0.135 * legend_lines)

@@ -1,5 +1,6 @@
 """The kinds of plot. Each draws a panel's series on one pair of axes and labels them."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 
 from selgap.data.dataset import Dataset
 from selgap.predictions import Predictions
-from selgap.report.series import NOT_RUN, Series, curves, label, mean, results, varying
-from selgap.report.style import COLOURS, GREY, colour
+from selgap.report.series import NOT_RUN, Series, curves, estimate, label, mean, results, varying
+from selgap.report.style import COLOURS, GREY, colour, draw_curve, draw_reliability
 from selgap.report.tables import number
 
 Panel = dict[str, Any]
@@ -47,27 +48,21 @@ def accuracy_curves(axes: Axes, panel: Panel) -> None:
 
 
 def _curve(axes: Axes, series: Series, shade: str, name: str | None) -> tuple[Any, ...]:
-    lines = tuple(curves(series, key).mean(axis=0) for key in ("coverage", "accuracy", "oracle"))
-    coverage, accuracy, oracle = lines
-    axes.fill_between(coverage, accuracy, oracle, color=shade, alpha=0.13, linewidth=0)
-    axes.plot(coverage, oracle, color=shade, linestyle="--", linewidth=0.8)
-    axes.plot(coverage, accuracy, color=shade, label=name)
-    axes.set(xlabel="Coverage", ylabel="Selective accuracy", xlim=(0, 1))
-    return lines
+    coverage, accuracy, oracle = (
+        curves(series, key).mean(axis=0) for key in ("coverage", "accuracy", "oracle")
+    )
+    draw_curve(axes, coverage, accuracy, oracle, shade, name)
+    return coverage, accuracy, oracle
 
 
 def reliability(axes: Axes, panel: Panel) -> None:
-    """Bins are pooled over seeds. A marker's area follows its bin's share of the rows."""
+    """Bins are pooled over seeds."""
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=0.8)
     for series, shade, name in _lines(axes, panel):
         rows, sure, right = (
             curves(series, f"bin_{key}").sum(axis=0) for key in ("rows", "confidence", "correct")
         )
-        points = sure[rows > 0] / rows[rows > 0], right[rows > 0] / rows[rows > 0]
-        text = f"{name} ({mean(series, 'ece'):.4f})"
-        axes.plot(*points, color=shade, linewidth=0.8, label=text)
-        axes.scatter(*points, 2 + 50 * rows[rows > 0] / rows.sum(), shade, lw=0, clip_on=False)
-    axes.set(xlabel="Confidence", ylabel="Accuracy", xlim=(0, 1), ylim=(-0.03, 1.03))
+        draw_reliability(axes, rows, sure, right, shade, f"{name} ({mean(series, 'ece'):.4f})")
 
 
 def boundary(axes: Axes, panel: Panel) -> None:
@@ -139,6 +134,30 @@ def advantage(axes: Axes, panel: Panel) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
+def cost(axes: Axes, panel: Panel) -> None:
+    """The methods side by side, by cost and then by gap. The first one sets the dotted line."""
+    ran = [series for series in panel["series"] if series["results"]]
+    axes.axhline(mean(ran[0], "eaurc"), color=GREY, linestyle=":", linewidth=0.8)
+    ran.sort(key=lambda series: (_cost(series), -mean(series, "eaurc")))
+    start = 0
+    for tier, ((trainings, passes), group) in enumerate(groupby(ran, _cost)):
+        found = [estimate(series, "eaurc") for series in group]
+        value, low, high = np.array([each[:3] for each in found if each]).T
+        places = start + np.arange(len(value))
+        name = f"{trainings} training{'s' * (trainings != 1)}, {passes} pass{'es' * (passes != 1)}"
+        axes.axvspan(start - 0.5, places[-1] + 0.5, color=colour(tier), alpha=0.08, lw=0)
+        axes.vlines(places, low, high, color=colour(tier))
+        axes.plot(places, value, "osD^v"[tier % 5], color=colour(tier), markersize=3.5, label=name)
+        start += len(value)
+    names = [label(series, varying(ran) or ["method"]) for series in ran]
+    axes.set_xticks(range(len(ran)), names, rotation=35, ha="right", rotation_mode="anchor")
+    axes.set(ylabel="E-AURC", xlim=(-0.5, len(ran) - 0.5))
+
+
+def _cost(series: Series) -> tuple[int, int]:
+    return series["trainings"], series["passes"]
+
+
 def _lines(axes: Axes, panel: Panel) -> list[tuple[Series, str, str]]:
     """The series that ran, each with its colour and name. The others get a line in the legend."""
     dimensions, drawn = varying(panel["series"]) or ["model"], []
@@ -172,4 +191,5 @@ PLOTS = {
     "budget": budget,
     "bound": bound,
     "advantage": advantage,
+    "cost": cost,
 }

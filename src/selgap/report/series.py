@@ -14,7 +14,7 @@ Series = dict[str, Any]
 NOT_RUN = "not run"
 DIMENSIONS = ("dataset", "split", "model", "method")
 _SIGNED = {"capacity", "residual", "shift", "advantage", "advantage_change", "mmd"}
-_SHARES = {"accuracy", "auroc", "aupr", "mmd_p", "option_mass"}
+_SHARES = {"accuracy", "auroc", "aupr", "outside_auroc", "outside_aupr", "mmd_p", "option_mass"}
 
 
 class Estimate(NamedTuple):

@@ -31,6 +31,8 @@ METRICS = {
     "equal_mass_ece": "Equal-mass ECE",
     "classwise_ece": "Classwise ECE",
     "nll": "NLL",
+    "outside_auroc": "Detection AUROC",
+    "outside_aupr": "Detection AUPR",
     "d_rank": "D_rank",
     "mmd": "Squared MMD",
     "mmd_p": "MMD p-value",
@@ -49,8 +51,8 @@ class Table:
 
 
 def build(settings: dict[str, Any]) -> Table:
-    kinds = {"metrics": _metrics, "claims": _claims, "comparison": _comparison, "results": _results}
-    return kinds[settings["kind"]](settings)
+    kinds = (_metrics, _leaderboard, _claims, _comparison, _results)
+    return {kind.__name__: kind for kind in kinds}[f"_{settings['kind']}"](settings)
 
 
 def number(value: float) -> str:
@@ -92,6 +94,31 @@ def _metrics(settings: dict[str, Any]) -> Table:
     fixed = label(group[0], [key for key in DIMENSIONS if key not in columns])
     subject = [f"All rows: {fixed}."] if fixed not in ("", "test") else []
     caption = " ".join([settings["caption"], *subject, *dict.fromkeys(notes)])
+    return Table(caption, records, shown)
+
+
+def _leaderboard(settings: dict[str, Any]) -> Table:
+    """The metrics, with each method's change in the gap from its baseline, and its cost."""
+    table, base = _metrics(settings), settings["baselines"][0]["titles"]["method"]
+    count, records, shown = len(settings["metrics"]), [], []
+    for at, (baseline, series) in enumerate(
+        zip(settings["baselines"], settings["series"], strict=True)
+    ):
+        found = judge({"metric": "eaurc", "expect": "lower"}, baseline, series)
+        change = Estimate(found.after - found.before, found.low, found.high, "seeds and rows")
+        own = table.records[at * count : (at + 1) * count]
+        status = NOT_RUN if found.verdict == NOT_RUN else "measured"
+        unbracketed = {"bracket_low": np.nan, "bracket_high": np.nan}
+        paired = own[0] | {"metric": "eaurc_change", "status": status} | change._asdict()
+        cost = {key: series[key] if series["results"] else "" for key in ("trainings", "passes")}
+        records += [record | cost for record in (*own, paired | unbracketed)]
+        text = NOT_RUN if status == NOT_RUN else with_interval(*change[:3])
+        row = {f"E-AURC minus {base}'s": "" if series["method"] == baseline["method"] else text}
+        shown.append(table.shown[at] | row | {k.capitalize(): str(v) for k, v in cost.items()})
+    caption = (
+        f"{table.caption} That of the change from {base} is paired, and over both seeds and rows. "
+        "The cost is in trainings, and in forward passes a row."
+    )
     return Table(caption, records, shown)
 
 

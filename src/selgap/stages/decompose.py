@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from selgap import checks
 from selgap.analysis.measure import Measurement
+from selgap.analysis.scores import Score, Stored
 from selgap.analysis.slack import threshold_noise
 from selgap.checks import Array
 from selgap.data.annotations import Annotations
@@ -18,7 +19,7 @@ _SLOW_DRAWS = 200
 
 def run(job: Job) -> None:
     settings, (rows, population) = job.settings, _rows(job)
-    scores = checks.numbers(load(settings["score"])(rows), settings["score"])
+    scores = checks.numbers(_score(job)(rows), settings.get("fit", settings["score"]))
     measurement = Measurement(replace(rows, features=None), scores, settings["bins"], population)
     metrics, curves = measurement.metrics(), measurement.curves()
     facts = rows.provenance
@@ -31,6 +32,14 @@ def run(job: Job) -> None:
     if settings["bootstrap_all"]:  # there are no other seeds to take an interval over
         draws = measurement.all_draws(min(settings["draws"], _SLOW_DRAWS)) | draws
     Result(len(rows), metrics, draws, curves).save(job.folder)
+
+
+def _score(job: Job) -> Score:
+    settings = job.settings
+    if "fit" in settings:
+        validation = read_split(job.input("validation"), "validation")
+        return load(settings["fit"])(validation, **settings["options"])
+    return load(settings["score"]) if ":" in settings["score"] else Stored(settings["score"])
 
 
 def _rows(job: Job) -> tuple[Predictions, Array | None]:

@@ -1,7 +1,11 @@
 """Store a trained model's `Predictions` for each split, at its end or at each snapshot."""
 
+import logging
+
 import torch
 
+from selgap.analysis.dynamics import with_dynamics
+from selgap.checks import Array
 from selgap.data.dataset import Dataset
 from selgap.files import read_json
 from selgap.runtime import devices
@@ -9,8 +13,10 @@ from selgap.runtime.checkpoints import RECORD
 from selgap.stages.splits import split_file
 from selgap.study.job import Job
 from selgap.vision.batches import Batches, View
-from selgap.vision.classifier import Classifier, weights_file
+from selgap.vision.classifier import Classifier, history_file, weights_file
 from selgap.vision.extraction import predict
+
+log = logging.getLogger(__name__)
 
 
 def run(job: Job) -> None:
@@ -29,6 +35,17 @@ def run(job: Job) -> None:
     sample, weights = batches[names[0]].get(torch.arange(1)), job.optional_input("weights")
     pretrained = weights and weights / "files"
     model = Classifier(settings, sample, record["classes"], record["rows"], pretrained)
+    history: dict[str, list[Array]] = {name: [] for name in names}
+    for number in range(1, settings.get("history", 0)):
+        model.restore(history_file(trained, number))
+        for name in names:
+            history[name].append(predict(model, batches[name], splits[name], {}).need_logits())
+        log.log(
+            logging.DEBUG if number % 5 else logging.INFO,
+            "checkpoint %d of %d",
+            number,
+            settings["history"],
+        )
     for epoch in settings.get("epochs", [None]):
         model.restore(weights_file(trained, epoch))
         provenance = {
@@ -38,4 +55,6 @@ def run(job: Job) -> None:
         }
         for name in names:
             rows = predict(model, batches[name], splits[name], provenance)
+            if "history" in settings:
+                rows = with_dynamics(rows, history[name])
             rows.save(split_file(job.folder, name, epoch))

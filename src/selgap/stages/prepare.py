@@ -11,6 +11,8 @@ def run(job: Job) -> None:
     dataset = load(settings["loader"])(**source, **settings["options"])
     if "train" not in dataset.splits:
         raise ValueError(f"{settings['loader']} must return a split named `train`.")
+    if settings["leave_out"]:
+        dataset = dataset.without(settings["leave_out"])
     splits = dict(dataset.splits)
     if "validation" not in splits:
         held_out, kept = stratified(splits["train"].labels, settings["validation"])

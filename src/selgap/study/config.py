@@ -25,6 +25,8 @@ class Training(Section):
     momentum: float | None = Field(default=None, gt=0, lt=1)
     weight_decay: float | None = Field(default=None, ge=0)
     snapshots: list[PositiveInt] | None = None
+    history: int | None = Field(default=None, ge=0)
+    compile: bool | None = None
 
 
 class Origin(Section):
@@ -64,6 +66,7 @@ class Loaded(Section):
 class Dataset(Loaded):
     validation: float = Field(default=0.1, gt=0, lt=1)
     train_rows: PositiveInt | None = None
+    leave_out: list[str] = []
     in_distribution: str = "test"
     view: View = View()
     training: Training = Training()
@@ -117,10 +120,19 @@ class LanguageModel(Section):
     billion_parameters: PositiveFloat = 4
 
 
+class ImportedModel(Section):
+    """Files of predictions, by dataset and split. `read` holds the flags of `selgap audit`."""
+
+    title: str
+    files: dict[Name, dict[Name, str]]
+    read: dict[str, Any] = {}
+
+
 class Objective(Section):
     definition: Definition
     language: bool = False
     options: dict[str, Any] = {}
+    training: Training = Training()
 
 
 class Method(Section):
@@ -129,7 +141,13 @@ class Method(Section):
     ensemble: bool = False
     calibrator: Definition | None = None
     options: dict[str, Any] = {}
-    score: Definition = "selgap.analysis.scores:msp"
+    score: Definition | Name = "selgap.analysis.scores:msp"  # a name is of a stored score
+    fit: Definition | None = None
+    history: bool = False
+
+    @property
+    def is_fitted(self) -> bool:
+        return bool(self.calibrator or self.fit)
 
 
 class LossPredictor(Section):
@@ -149,7 +167,9 @@ class Selection(Section):
 
 
 class Panel(Selection):
-    plot: Literal["gap", "curves", "boundary", "reliability", "budget", "bound", "advantage"]
+    plot: Literal[
+        "gap", "curves", "boundary", "reliability", "budget", "bound", "advantage", "cost"
+    ]
     each: Dimension | None = None
 
 
@@ -162,6 +182,7 @@ class Table(Section):
     caption: str
     of: Literal["decompose", "shift", "predict_loss"] = "decompose"
     metrics: list[str] = ["accuracy", "eaurc", "ece"]
+    against: Name | None = None
     select: list[Selection] = Field(min_length=1)
 
 
@@ -211,11 +232,12 @@ class Config(Section):
     annotations: dict[Name, Annotation]
     models: dict[Name, Model]
     language_models: dict[Name, LanguageModel]
+    imported_models: dict[Name, ImportedModel]
     objectives: dict[Name, Objective]
     methods: dict[Name, Method]
     claims: dict[Name, Claim]
     presets: dict[Name, Preset]
 
     @property
-    def all_models(self) -> dict[str, Model | LanguageModel]:
-        return {**self.models, **self.language_models}
+    def all_models(self) -> dict[str, Model | LanguageModel | ImportedModel]:
+        return {**self.models, **self.language_models, **self.imported_models}

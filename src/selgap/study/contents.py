@@ -1,4 +1,4 @@
-"""The identity of a user's own folder: a hash of its names and bytes."""
+"""The identity of a user's own file or folder: a hash of its names and bytes."""
 
 import hashlib
 import json
@@ -12,10 +12,10 @@ _CACHE = Path(".snakemake/selgap-digests.json")
 
 
 @cache
-def content_digest(folder: str) -> str:
-    root = Path(folder).expanduser().resolve()
-    if not root.is_dir():
-        raise ValueError(f"The folder {root} does not exist. Correct its `path` in the config.")
+def content_digest(location: str) -> str:
+    root = Path(location).expanduser().resolve()
+    if not root.exists():
+        raise ValueError(f"{root} does not exist. Correct its path in the config.")
     known = json.loads(_CACHE.read_text()) if _CACHE.exists() else {}
     fresh, listing = {}, []
     for path in _files(root):
@@ -32,6 +32,8 @@ def content_digest(folder: str) -> str:
     return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
 
 
-def _files(folder: Path) -> list[Path]:
-    visible = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    return [file for path in visible for file in (_files(path) if path.is_dir() else [path])]
+def _files(root: Path) -> list[Path]:
+    if not root.is_dir():
+        return [root]
+    visible = sorted(path for path in root.iterdir() if not path.name.startswith("."))
+    return [file for path in visible for file in _files(path)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
-from selgap.study.config import Config, Preset, Selection
+from selgap.study.config import Config, Loaded, Preset, Selection
 from selgap.study.job import Job, numbered
 from selgap.study.language_runs import PRETRAINED, LanguageRuns
 from selgap.study.runs import Runs
@@ -35,33 +35,23 @@ class Measurements:
 
         With `members`, the seeds are those of all ensembles. A cell that is not run has none.
         """
-        config, method = self.config, self.config.methods[cell.method]
+        method = self.config.methods[cell.method]
         self._check_kinds(cell, of)
-        dataset = {**config.datasets, **config.questions}[cell.dataset]
-        data = {**config.shifts, **config.annotations}.get(cell.evaluate_on or "", dataset)
-        source = self.language if cell.model in config.language_models else self.runs
-        seeds = self._seeds(cell, members)
-        if {*cell[:3], cell.evaluate_on, dataset.source, data.source} & set(config.exclude) or (
-            getattr(data, "judges", []) and not self.language.judges(data, cell.model)
+        seeds = self._seeds(cell, members) if self._can_run(cell) else []
+        if seeds and (
+            cell.split == "train" or (cell.split.startswith("validation") and method.is_fitted)
         ):
-            seeds = []
-        elif cell.split == "train" or (cell.split.startswith("validation") and method.calibrator):
             raise ValueError(f"`{cell.method}` is fitted on `{cell.split}`: select another split.")
-        replicates = [
-            [source.train(cell.dataset, cell.model, method.objective, seed) for seed in group]
-            for group in seeds
-        ]
+        replicates = [[self._run(cell, seed) for seed in group] for group in seeds]
         measure = getattr(self, f"_{of}")
+        first = replicates[0] if replicates else []
         return cell._asdict() | {
-            "titles": {
-                "dataset": data.title,
-                "model": config.all_models[cell.model].title,
-                "method": method.title,
-                "split": (dataset.split_titles | data.split_titles).get(cell.split, cell.split),
-            },
+            "titles": self._titles(cell),
             "of": of,
             "seeds": seeds,
             "runs": [[run.address for run in runs] for runs in replicates],
+            "trainings": sum(run.stage in ("train", "fine_tune") for run in first),
+            "passes": len(first) * (self._history(cell) or 1),
             "results": [measure(cell, runs, len(seeds) == 1).address for runs in replicates],
         }
 
@@ -72,27 +62,81 @@ class Measurements:
         members = [self._predict(cell, run, shift) for run in runs]
         if not (method.ensemble or method.calibrator):
             return members[0]
-        inputs = numbered("member", members)
+        inputs, settings = numbered("member", members), {"calibrator": None}
         if method.calibrator:
             held_out = cell._replace(split="validation")
             inputs |= numbered("validation", [self._predict(held_out, run, None) for run in runs])
-        settings = method.model_dump(include={"calibrator", "options"})
-        name = _name(cell._replace(split="", evaluate_on=shift), runs)
+            settings = method.model_dump(include={"calibrator", "options"})
+        shared = cell.method if method.calibrator else "ensemble"
+        name = _name(cell._replace(method=shared, split="", evaluate_on=shift), runs)
         return self.runs.add("calibrate", name, settings, [method.calibrator], None, **inputs)
+
+    def _data(self, cell: Cell) -> list[Loaded]:
+        """The dataset and what it is evaluated on, where the config defines them."""
+        config = self.config
+        dataset = {**config.datasets, **config.questions}.get(cell.dataset)
+        derived = {**config.shifts, **config.annotations}.get(cell.evaluate_on or "")
+        return [entry for entry in (dataset, derived) if entry]
+
+    def _titles(self, cell: Cell) -> dict[str, str]:
+        data = self._data(cell)
+        splits = {name: title for entry in data for name, title in entry.split_titles.items()}
+        return {
+            "dataset": data[-1].title if data else cell.dataset,
+            "model": self.config.all_models[cell.model].title,
+            "method": self.config.methods[cell.method].title,
+            "split": splits.get(cell.split, cell.split),
+        }
 
     def _check_kinds(self, cell: Cell, of: str) -> None:
         config, objective = self.config, self.config.methods[cell.method].objective
+        if cell.model in config.imported_models:
+            if of != "decompose" or cell.evaluate_on:
+                raise ValueError(
+                    f"`{cell.model}` is imported, so it has only the rows of its files. For votes "
+                    "or shift, use `selgap audit`."
+                )
+            return
         language = cell.model in config.language_models
-        if (cell.dataset in config.questions) != language:
+        if cell.dataset not in (config.questions if language else config.datasets):
             raise ValueError(f"The model `{cell.model}` cannot read the dataset `{cell.dataset}`.")
         if objective != PRETRAINED and config.objectives[objective].language != language:
             raise ValueError(f"The method `{cell.method}` does not apply to `{cell.model}`.")
         if language and (of != "decompose" or cell.evaluate_on in config.shifts):
             raise ValueError("Shift and loss prediction are measured for vision models only.")
 
+    def _can_run(self, cell: Cell) -> bool:
+        config, method = self.config, self.config.methods[cell.method]
+        if {*cell[:3], cell.evaluate_on} & set(config.exclude):
+            return False
+        if method.history and not (method.fit or self._history(cell)):
+            return False
+        if imported := config.imported_models.get(cell.model):
+            needed = {cell.split.partition(":")[0], *["validation"] * method.is_fitted}
+            has_files = needed <= imported.files.get(cell.dataset, {}).keys()
+            return has_files and method.objective == PRETRAINED
+        data = self._data(cell)
+        if getattr(data[-1], "judges", []) and not self.language.judges(data[-1], cell.model):
+            return False
+        return not any(entry.source in config.exclude for entry in data)
+
+    def _history(self, cell: Cell) -> int:
+        """How many checkpoints the method reads."""
+        method = self.config.methods[cell.method]
+        if not method.history or cell.model not in self.config.models:
+            return 0
+        return self.runs.recipe(cell.dataset, cell.model, method.objective)["history"]
+
+    def _run(self, cell: Cell, seed: int) -> Job:
+        if cell.model in self.config.imported_models:
+            return self.runs.read(cell.dataset, cell.model, cell.split.partition(":")[0], False)
+        source = self.language if cell.model in self.config.language_models else self.runs
+        objective = self.config.methods[cell.method].objective
+        return source.train(cell.dataset, cell.model, objective, seed)
+
     def _seeds(self, cell: Cell, members: bool) -> list[list[int]]:
         method, ensembles = self.config.methods[cell.method], self.config.ensembles
-        if cell.model in self.config.language_models and method.objective == PRETRAINED:
+        if cell.model not in self.config.models and method.objective == PRETRAINED:
             return [] if method.ensemble else [[0]]
         count = self.config.seeds or self.preset.seeds
         count = min(count, self.preset.fewer_seeds.get(method.objective, count))
@@ -102,13 +146,18 @@ class Measurements:
         return [list(range(start, start + count)) for start in starts]
 
     def _predict(self, cell: Cell, run: Job, shift: str | None, snapshots: bool = False) -> Job:
+        method = self.config.methods[cell.method]
+        if cell.model in self.config.imported_models:
+            split = cell.split.partition(":")[0]
+            return self.runs.read(cell.dataset, cell.model, split, method.is_fitted)
         if cell.model in self.config.language_models:
             split = "validation" if cell.split.startswith("validation") else "test"
             return self.language.predict(cell.dataset, cell.model, run, split)
-        return self.runs.predict(run, self.runs.inputs(cell.dataset, cell.model, shift), snapshots)
+        data = self.runs.inputs(cell.dataset, cell.model, shift)
+        return self.runs.predict(run, data, snapshots, method.history and not snapshots)
 
     def _decompose(self, cell: Cell, runs: list[Job], alone: bool) -> Job:
-        config, score = self.config, self.config.methods[cell.method].score
+        config, method = self.config, self.config.methods[cell.method]
         annotations = None
         if (name := cell.evaluate_on or "") in config.annotations:
             annotations = (
@@ -118,14 +167,19 @@ class Measurements:
             )
         settings = {
             "split": cell.split,
-            "score": score,
+            "score": method.score,
             "bins": config.ece_bins,
             "draws": config.bootstrap_draws,
             "bootstrap_all": alone,
-            "fitted": bool(config.methods[cell.method].calibrator),
+            "fitted": method.is_fitted,
         }
         inputs = {"predictions": self.predictions(cell, runs), "annotations": annotations}
-        return self.runs.add("decompose", _name(cell, runs), settings, [score], None, **inputs)
+        if method.fit:
+            settings |= method.model_dump(include={"fit", "options"})
+            held_out = cell._replace(split="validation", evaluate_on=None)
+            inputs["validation"] = self.predictions(held_out, runs)
+        code = [method.fit or (method.score if ":" in method.score else None)]
+        return self.runs.add("decompose", _name(cell, runs), settings, code, None, **inputs)
 
     def _shift(self, cell: Cell, runs: list[Job], alone: bool) -> Job:
         in_distribution = self.config.datasets[cell.dataset].in_distribution

@@ -101,9 +101,19 @@ class Plan:
 
     def _table(self, table: Table) -> dict[str, Any]:
         series = [self._measured(c, table.of) for chosen in table.select for c in cells(chosen)]
-        return {"kind": "metrics", "series": series} | table.model_dump(
-            include={"caption", "metrics"}
-        )
+        settings = {"kind": "metrics", "series": series, "caption": table.caption}
+        if table.against:
+            baselines = [
+                self._measured(
+                    cell._replace(method=table.against),
+                    table.of,
+                    self.config.methods[cell.method].ensemble,
+                )
+                for chosen in table.select
+                for cell in cells(chosen)
+            ]
+            settings |= {"kind": "leaderboard", "baselines": baselines}
+        return settings | {"metrics": table.metrics}
 
     def _claims(self) -> dict[str, Any]:
         claims = []
@@ -142,7 +152,7 @@ class Plan:
         recorded = config.model_dump(mode="json", exclude=local, exclude_unset=True)
         for section in (
             *("sources", "datasets", "questions", "shifts", "annotations"),
-            *("models", "language_models", "objectives", "methods", "presets"),
+            *("models", "language_models", "imported_models", "objectives", "methods", "presets"),
         ):
             recorded[section] = {k: v for k, v in recorded[section].items() if k in used}
         return recorded

@@ -38,7 +38,10 @@ def follows_paper(runs: Runs, cell: Cell) -> bool:
         weights = runs.config.language_models[cell.model].weights
         as_published = _GEMMA[cell.model], _SHOTS[cell.dataset], None
         return (weights.huggingface, questions.shots, questions.test_rows) == as_published
+    if cell.model not in runs.config.models:
+        return False
     dataset, model = runs.config.datasets[cell.dataset], runs.config.models[cell.model]
+    objective = runs.config.methods[cell.method].objective
     on_cifar, small = cell.dataset.startswith("cifar"), cell.model == "cnn"
     recipe: dict[str, Any] = {
         "epochs": 200,
@@ -49,8 +52,9 @@ def follows_paper(runs: Runs, cell: Cell) -> bool:
     }
     size = model.input_size or dataset.view.size or dataset.view.crop
     return (
-        recipe.items() <= runs.recipe(cell.dataset, cell.model).items()
+        recipe.items() <= runs.recipe(cell.dataset, cell.model, objective).items()
         and size == (32 if on_cifar else 224)
         and dataset.train_rows is None
+        and not dataset.leave_out
         and model.weights is None
     )

@@ -42,7 +42,7 @@ def gigaflops(config: Config, job: Job) -> float:
         return (
             (data.train_rows or rows) * job.settings["recipe"]["epochs"] * (3 * forward + overhead)
         )
-    passes = len(job.settings.get("epochs", [None]))
+    passes = job.settings.get("history") or len(job.settings.get("epochs", [None]))
     return rows * passes * (0.02 if job.stage == "predict_loss" else forward + overhead)
 
 

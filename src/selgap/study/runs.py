@@ -69,9 +69,18 @@ class Runs:
         folder = str(Path(path).expanduser().resolve())
         return self.add(stage, name, {"contents": content_digest(folder)}, hints={"path": folder})
 
+    def read(self, dataset: str, model: str, split: str, floor: bool) -> Job:
+        """An imported model's file. Probabilities get a `floor` where something is fitted."""
+        spec = self.config.imported_models[model]
+        path = str(Path(spec.files[dataset][split]).expanduser().resolve())
+        settings = {"contents": content_digest(path), "split": split, "flags": spec.read}
+        name = f"{dataset}-{model}-{split}"
+        return self.add("read", name, settings | {"floor": floor}, hints={"path": path})
+
     def prepare(self, dataset: str) -> Job:
         spec = self.config.datasets[dataset]
-        settings = spec.model_dump(include={"loader", "options", "validation", "train_rows"})
+        keys = {"loader", "options", "validation", "train_rows", "leave_out"}
+        settings = spec.model_dump(include=keys)
         source = self.download(spec.source)
         return self.add(
             "prepare", dataset, settings, [spec.loader], {"dataset": dataset}, source=source
@@ -109,11 +118,12 @@ class Runs:
             weights=weights,
         )
 
-    def recipe(self, dataset: str, model: str) -> dict[str, Any]:
+    def recipe(self, dataset: str, model: str, objective: str) -> dict[str, Any]:
         spec = self.config.models[model]
         recipe: dict[str, Any] = {}
         for part in (
             self.config.training,
+            self.config.objectives[objective].training,
             spec.training,
             self.config.datasets[dataset].training,
             spec.training_on.get(dataset, Training()),
@@ -133,7 +143,7 @@ class Runs:
             "model": network,
             "objective": loss.model_dump(include={"definition", "options"}),
             "view": {} if spec.frozen else self._view(dataset, model),
-            "recipe": self.recipe(dataset, model),
+            "recipe": self.recipe(dataset, model, objective),
             "seed": seed,
             "device": "cpu" if spec.frozen else self._device(dataset),
         }
@@ -151,9 +161,12 @@ class Runs:
             weights=None if spec.frozen else self.weights(model, spec.weights),
         )
 
-    def predict(self, run: Job, data: Job, snapshots: bool = False) -> Job:
+    def predict(self, run: Job, data: Job, snapshots: bool = False, history: bool = False) -> Job:
         settings = {key: run.settings[key] for key in ("model", "objective", "view", "device")}
         name = run.name if data.address == run.inputs["data"] else f"{run.name}-on-{data.name}"
+        if history and (count := run.settings["recipe"]["history"]):
+            settings["history"] = count
+            name += "-history"
         if snapshots:
             settings["epochs"] = run.settings["recipe"]["snapshots"]
             name += "-snapshots"

@@ -61,11 +61,10 @@ def validate(raw: Mapping[str, Any]) -> Config:
 
 def _references(config: Config) -> Iterator[tuple[str, str, Iterable[str | None], list[str]]]:
     """Each use of a name: where it stands, its kind, the names used, and those defined."""
-    datasets, methods = [*config.datasets, *config.questions], list(config.methods)
-    models, language_models = (
-        [*config.models, *config.language_models],
-        list(config.language_models),
-    )
+    imported = [name for model in config.imported_models.values() for name in model.files]
+    datasets = list(dict.fromkeys([*config.datasets, *config.questions, *imported]))
+    models, language_models = list(config.all_models), list(config.language_models)
+    methods = list(config.methods)
     objectives, test_sets = list(config.objectives), [*config.shifts, *config.annotations]
     yield "preset", "preset", [config.preset], list(config.presets)
     everything = list(dict.fromkeys([*datasets, *test_sets, *config.sources, *models, *methods]))
@@ -86,6 +85,12 @@ def _references(config: Config) -> Iterator[tuple[str, str, Iterable[str | None]
     for name, preset in config.presets.items():
         yield f"presets.{name}.claims", "claim", preset.claims, list(config.claims)
         yield f"presets.{name}.fewer_seeds", "objective", preset.fewer_seeds, objectives
+        yield (
+            f"presets.{name}.tables",
+            "method",
+            [t.against for t in preset.tables.values()],
+            methods,
+        )
         for place, selection in selections(preset):
             where = f"presets.{name}.{place}"
             yield where, "dataset", selection.datasets, datasets
@@ -109,7 +114,7 @@ def _check_alternatives(config: Config) -> None:
         if bool(source.path) == bool(source.files):
             raise ValueError(f"`sources.{name}` needs either `path` or `files`.")
     for name, model in config.all_models.items():
-        weights = model.weights
+        weights = getattr(model, "weights", None)
         if (
             weights
             and sum(map(bool, (weights.huggingface, weights.torchvision, weights.path))) != 1
@@ -119,6 +124,13 @@ def _check_alternatives(config: Config) -> None:
             )
         if getattr(model, "frozen", False) and not weights:
             raise ValueError(f"`models.{name}` is frozen, so it needs pretrained `weights`.")
+    for name in config.imported_models.keys() & {*config.models, *config.language_models}:
+        raise ValueError(f"`imported_models.{name}` has the name of another model. Rename it.")
+    for name, method in config.methods.items():
+        if method.fit and (method.calibrator or "score" in method.model_fields_set):
+            raise ValueError(
+                f"`methods.{name}` has a `fit`, so remove its `score` or `calibrator`."
+            )
     for name, preset in config.presets.items():
         if name == "reference":
             raise ValueError("No run writes results/reference: give the preset another name.")

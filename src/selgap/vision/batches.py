@@ -32,12 +32,13 @@ class Batches:
             raise ValueError(f"`view.crop` is {view.crop}, but the images are {first.shape[1:3]}.")
         small = first.nbytes * len(inputs) <= _RESIDENT_BYTES
         self.resident = self._read(np.arange(len(inputs))) if small else None
+        self.rows_device = device if small else torch.device("cpu")
 
     def __len__(self) -> int:
         return len(self.inputs)
 
     def get(self, rows: Tensor, draws: Tensor | None = None) -> Tensor:
-        """The inputs of `rows`, a CPU tensor. Three uniform `draws` a row crop and flip it."""
+        """The inputs of `rows`. Three uniform `draws` a row crop and flip it."""
         if self.resident is None:
             batch = self._read(rows.numpy())
         else:

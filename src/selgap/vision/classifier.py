@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from selgap.definitions import load
@@ -63,11 +62,15 @@ class Classifier(nn.Module):
         return self.objective(self.encoder(inputs))
 
     def save(self, path: Path) -> None:
+        from safetensors.torch import save  # here, so that the loop can be timed with torch alone
+
         state = {name: value.cpu().contiguous() for name, value in self.state_dict().items()}
         with atomic(path) as scratch:
             scratch.write_bytes(save(state))
 
     def restore(self, path: Path) -> None:
+        from safetensors.torch import load_file
+
         self.load_state_dict(load_file(path))
 
 
@@ -77,3 +80,7 @@ def place(model: nn.Module, device: torch.device) -> None:
 
 def weights_file(folder: Path, epoch: int | None = None) -> Path:
     return folder / ("weights.safetensors" if epoch is None else f"epoch{epoch}.safetensors")
+
+
+def history_file(folder: Path, number: int) -> Path:
+    return folder / f"history{number}.safetensors"

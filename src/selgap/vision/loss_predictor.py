@@ -1,17 +1,20 @@
 """A small network that predicts a model's 0-1 loss from its features."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import nn
 
+from selgap.analysis.scores import Score
 from selgap.checks import Array
+from selgap.predictions import Predictions
 
 
 def fit_loss_predictor(
     features: Array, losses: Array, seed: int, epochs: int, batch_size: int, learning_rate: float
 ) -> Callable[[Array], Array]:
-    """Fit by squared error with Adam. Its predictions are clipped to [0, 1]."""
+    """Fit by squared error with Adam."""
     torch.manual_seed(seed)
     inputs, targets = torch.tensor(features).float(), torch.tensor(losses).float()
     mean, spread = inputs.mean(dim=0), inputs.var(dim=0).mean().sqrt().clamp_min(1e-6)
@@ -31,6 +34,12 @@ def fit_loss_predictor(
 
     @torch.no_grad()
     def predict(features: Array) -> Array:
-        return network((torch.tensor(features).float() - mean) / spread)[:, 0].clamp(0, 1).numpy()
+        return network((torch.tensor(features).float() - mean) / spread)[:, 0].numpy()
 
     return predict
+
+
+def correctness_head(validation: Predictions, **training: Any) -> Score:
+    """Rank by minus the predicted loss."""
+    predict = fit_loss_predictor(validation.need_features(), ~validation.correct, 0, **training)
+    return lambda rows: -predict(rows.need_features())

@@ -1,5 +1,7 @@
 """Objectives: an output layer, its loss, and whatever state that loss keeps."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -52,4 +54,63 @@ class SelfAdaptive(nn.Module):
         return -(target * of_label + (1 - target) * logs[:, -1]).mean()
 
     def scores(self, outputs: Tensor) -> dict[str, Tensor]:
-        return {"keep_odds": outputs[:, :-1].logsumexp(dim=1) - outputs[:, -1]}
+        return _keep_odds(outputs)
+
+
+class DeepGamblers(nn.Module):
+    """Liu et al. (2019): a bet on the label pays `reward` times one on the last output."""
+
+    def __init__(self, width: int, classes: int, rows: int, reward: float, warm_up: float) -> None:
+        super().__init__()
+        if not 1 < reward < classes:
+            raise ValueError(
+                f"The gamblers' `reward` is {reward}, but it must lie between 1 and the number of "
+                f"classes, {classes}. Set it in the objective's `options`."
+            )
+        self.head = nn.Linear(width, classes + 1)
+        self.reward, self.warm_up = reward, warm_up
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.head(features)
+
+    def loss(self, outputs: Tensor, labels: Tensor, rows: Tensor, progress: float) -> Tensor:
+        if progress < self.warm_up:
+            return functional.cross_entropy(outputs[:, :-1], labels)
+        logs = outputs.log_softmax(dim=1)
+        of_label = logs.gather(1, labels[:, None])[:, 0]
+        return -torch.logaddexp(of_label, logs[:, -1] - math.log(self.reward)).mean()
+
+    def scores(self, outputs: Tensor) -> dict[str, Tensor]:
+        return _keep_odds(outputs)
+
+
+class SelectiveNet(nn.Module):
+    """Geifman and El-Yaniv (2019). Its outputs: logits, auxiliary logits, and selection."""
+
+    def __init__(
+        self, width: int, classes: int, rows: int, coverage: float, penalty: float
+    ) -> None:
+        super().__init__()
+        self.heads = nn.Linear(width, 2 * classes)
+        self.selection = nn.Sequential(nn.Linear(width, 128), nn.ReLU(), nn.Linear(128, 1))
+        self.coverage, self.penalty = coverage, penalty
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.cat([self.heads(features), self.selection(features)], dim=1)
+
+    def loss(self, outputs: Tensor, labels: Tensor, rows: Tensor, progress: float) -> Tensor:
+        logits, auxiliary = outputs[:, :-1].chunk(2, dim=1)
+        selected = functional.logsigmoid(outputs[:, -1])  # in logs, since all may underflow
+        risk = selected.softmax(dim=0) @ functional.cross_entropy(logits, labels, reduction="none")
+        shortfall = (self.coverage - selected.exp().mean()).clamp_min(0)
+        return (
+            risk + self.penalty * shortfall**2 + functional.cross_entropy(auxiliary, labels)
+        ) / 2
+
+    def scores(self, outputs: Tensor) -> dict[str, Tensor]:
+        return {"keep_odds": outputs[:, -1]}
+
+
+def _keep_odds(outputs: Tensor) -> dict[str, Tensor]:
+    """The log-odds of `1 - p_abstain`."""
+    return {"keep_odds": outputs[:, :-1].logsumexp(dim=1) - outputs[:, -1]}

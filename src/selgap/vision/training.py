@@ -13,7 +13,7 @@ from torch import Tensor
 from selgap.runtime.checkpoints import CHECKPOINT, Checkpoints
 from selgap.runtime.devices import precision
 from selgap.vision.batches import Batches
-from selgap.vision.classifier import Classifier, weights_file
+from selgap.vision.classifier import Classifier, history_file, weights_file
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +26,8 @@ class Recipe:
     momentum: float
     weight_decay: float
     snapshots: list[int]
+    history: int = 0  # checkpoints at even steps, of which the final weights are the last
+    compile: bool = False
 
 
 def train(
@@ -45,10 +47,16 @@ def train(
         recipe.momentum,
         weight_decay=recipe.weight_decay,
         nesterov=True,
+        fused=True,  # which also spares the loss scaler a wait for the device
     )
+    for parameter in model.parameters():  # a first step that the scaler skips would leave garbage
+        optimiser.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
     scaler = torch.GradScaler(device.type, enabled=precision(device) == torch.float16)
     steps = math.ceil(len(batches) / recipe.batch_size)
     parts = {"model": model, "optimiser": optimiser, "scaler": scaler}
+    forward = torch.compile(model) if recipe.compile else model
+    total = steps * recipe.epochs
+    history = {n: math.ceil(n * total / recipe.history) for n in range(1, recipe.history)}
     model.train()
 
     with Checkpoints(folder / CHECKPOINT, checkpoint_seconds, **parts) as checkpoints:
@@ -57,14 +65,14 @@ def train(
         for epoch in range(len(progress["losses"]), recipe.epochs):
             # An epoch's order and crops follow from the seed alone, so a resumed run repeats them.
             generator = torch.Generator().manual_seed(seed * 100_003 + epoch)
-            order = torch.randperm(len(batches), generator=generator)
+            order = torch.randperm(len(batches), generator=generator).to(batches.rows_device)
             draws = torch.rand(len(batches), 3, generator=generator).to(device)
             # Batches of near-equal size: a last one of a single row would break batch norm.
             for rows in order.tensor_split(steps)[progress["step"] - epoch * steps :]:
-                turn = math.pi * progress["step"] / (steps * recipe.epochs)
+                turn = math.pi * progress["step"] / total
                 optimiser.param_groups[0]["lr"] = recipe.learning_rate * (1 + math.cos(turn)) / 2
                 index = rows.to(device, non_blocking=True)
-                outputs = model(batches.get(rows, draws[index]))
+                outputs = forward(batches.get(rows, draws[index]))
                 loss = model.objective.loss(outputs, labels[index], index, epoch / recipe.epochs)
                 optimiser.zero_grad()
                 scaler.scale(loss).backward()
@@ -72,6 +80,8 @@ def train(
                 scaler.update()
                 progress["total"] = progress["total"] + loss.detach() * len(rows)
                 progress["step"] += 1
+                for number in [n for n, step in history.items() if step == progress["step"]]:
+                    model.save(history_file(folder, number))
                 checkpoints.offer(progress)
 
             mean_loss = float(progress["total"]) / len(batches)
