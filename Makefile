@@ -10,7 +10,7 @@ run: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
 
 test: .venv/installed
-	$(BIN)/pytest -n 2 --dist loadfile -m "not (real_data or real_models or browser or slurm or slow)"
+	$(BIN)/pytest -n 2 --dist loadfile -m "not (real_data or real_models or browser or slurm or slow or wheel)"
 
 test-all: .venv/installed
 	$(BIN)/pytest

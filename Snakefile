@@ -1,12 +1,13 @@
-from pathlib import Path
-
 from snakemake.utils import min_version
+
+from selgap.study.workflow import config_files
 
 min_version("9.27")
 
 
-configfile: Path(workflow.basedir) / "config.yaml"
-configfile: Path(workflow.basedir) / "presets.yaml"
+for path in config_files():
+
+    configfile: path
 
 
 include: "rules/common.smk"

@@ -1,5 +1,8 @@
 import functools
 import os
+import shutil
+import subprocess
+import tempfile
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -61,3 +64,34 @@ def server(tmp_path):
     (tmp_path / "served").mkdir()
     with Server(tmp_path / "served") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    if not shutil.which("slurmctld", path=f"{os.environ['PATH']}:/usr/sbin"):
+        pytest.skip("SLURM is not installed: run tests/local-slurm install")
+    script = Path(__file__).parent / "local-slurm"
+    with tempfile.TemporaryDirectory(prefix="slurm") as folder:  # a socket's path must be short
+        Path(folder).chmod(0o755)
+        subprocess.run([script, "up", folder], check=True)
+        yield Path(folder)
+        subprocess.run([script, "down", folder], check=True)
+
+
+@pytest.fixture
+def page():
+    """Chromium at a phone's width. It must ask for nothing but the page, and log nothing."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page, requests, errors = browser.new_page(viewport={"width": 375, "height": 700}), [], []
+        page.on("request", lambda request: requests.append(request.url))
+        for event in ("console", "pageerror"):
+            page.on(event, lambda message: errors.append(message))
+        yield page
+        assert [url for url in requests if not url.startswith("data:")] == [page.url]
+        assert not errors
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from selgap import Policy
 from selgap.data.annotations import Annotations
 from selgap.data.dataset import Dataset
 from selgap.data.questions import Question, QuestionSet
@@ -57,6 +58,19 @@ def test_records():
     assert read_json("receipt", STORED / "receipt-1/receipt.json")["settings"]["seed"] == 0
     assert read_json("kept", STORED / "kept-1/kept.json")["aliases"]["mine:score"] == {"new": "old"}
     assert read_json("training", STORED / "training-1/training.json")["losses"] == [0.5]
+
+
+def test_policies_and_audits():
+    logits = np.array([[9.0, 0, 0], [0, 9, 0], [0, 1, 0.5], [0, 0, 5]])
+    decisions = {
+        path.stem: Policy.load(path).accept(logits).tolist()
+        for path in STORED.glob("policy-1/*.json")
+    }
+    sure = [True, True, False, True]
+    assert decisions == {"msp": sure, "temp": sure, "learned": [False, *sure[1:]]}
+    assert read_json("audit", STORED / "audit-1/audit.json")["scores"]["confidence"][
+        "eaurc"
+    ] == pytest.approx(0.125)
 
 
 @pytest.mark.parametrize("file", ["weights.safetensors", "checkpoint.pt"])

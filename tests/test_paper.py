@@ -15,7 +15,12 @@ from conftest import Server
 from workflow import ROOT, Project, config, merged
 
 pytestmark = pytest.mark.slow
-PAPER = config().presets["paper"]
+# Every method, on one vision model and on the language model.
+VISION, LANGUAGE = (s.model_dump() for s in config().presets["paper"].tables["leaderboard"].select)
+LEADERBOARD = [
+    VISION | {"datasets": ["cifar10"], "models": ["cnn"]},
+    LANGUAGE | {"datasets": ["arc"]},
+]
 MOONS = ("moons", "moons_010", "moons_033", "moons_066", "moons_150")
 CARS = {"options": {"side": 40}, "view": {"crop": 36}, "validation": 0.3}
 SMALL = {
@@ -26,6 +31,13 @@ SMALL = {
     "download_retries": 0,
     "training": {"epochs": 1},
     "loss_predictor": {"epochs": 2},
+    "objectives": {"cross_entropy": {"training": {"history": 2}}},
+    "presets": {
+        "paper": {
+            "tables": {"leaderboard": {"select": LEADERBOARD}},
+            "figures": {"leaderboard": {"rows": [[LEADERBOARD[0] | {"plot": "cost"}]]}},
+        }
+    },
     "datasets": merged(
         {
             m: {"options": {"train_rows": 300, "test_rows": 200}, "training": {"epochs": 9}}
@@ -40,6 +52,7 @@ SMALL = {
         {"camelyon17": {"view": {"size": 40}, "training": {"epochs": 1}}},
     ),
 }
+PAPER = config(SMALL).presets["paper"]
 
 
 @pytest.fixture(scope="module")
@@ -64,9 +77,12 @@ def test_every_rule_has_run_and_nothing_twice(paper):
     rules = re.findall(
         r"^rule (\w+):", "".join(p.read_text() for p in (ROOT / "rules").iterdir()), re.M
     )
-    assert set(rules) - {path.name for path in (paper.folder / "logs").iterdir()} == {"embed"}
+    assert set(rules) - {path.name for path in (paper.folder / "logs").iterdir()} == {
+        "embed",
+        "read",
+    }
     runs = Counter(path.name.rpartition("-")[0] for path in (paper.folder / "runs/train").iterdir())
-    assert (len(runs), set(runs.values())) == (2 * 31, {1})
+    assert (len(runs), set(runs.values())) == (2 * 33, {1})
     assert paper.planned("paper") == {}
 
 
@@ -87,7 +103,7 @@ def test_tables(paper, name):
     cells = sum(
         len(s.datasets) * len(s.models) * len(s.methods) * len(s.splits) for s in table.select
     )
-    assert len(rows) == cells * len(table.metrics)
+    assert len(rows) == cells * (len(table.metrics) + bool(table.against))
     for row in rows:
         bare = row["method"] in ("isotonic", "binning") and row["metric"] in (
             "classwise_ece",
@@ -95,7 +111,7 @@ def test_tables(paper, name):
             "brier",
         )
         assert row["status"] == ("does not apply" if bare else "measured"), row
-        if not bare and row["metric"] != "naurc":
+        if not bare and row["metric"] not in ("naurc", "auroc"):
             assert np.isfinite([float(row[key]) for key in ("value", "low", "high")]).all(), row
     stem = paper.folder / "results/paper/tables" / name
     assert stem.with_suffix(".md").read_text().count("\n| ") == cells + 2

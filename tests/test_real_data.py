@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -10,6 +12,7 @@ from selgap.data import cifar, human_labels, sources
 from selgap.data.dataset import Dataset, numbered_split, stratified
 from selgap.predictions import Predictions
 
+from command import audit
 from workflow import Project, config
 
 pytestmark = pytest.mark.real_data
@@ -48,6 +51,29 @@ def test_the_budget_from_cifar10h(real_data):
     expected |= {"eps_bayes": 0.0222, "eps_approx": 0.0051, "eps_rank": 0.0179}
     assert {term: budget.areas[term] for term in expected} == approx(expected, abs=5e-5)
     assert budget.bounds["eps_rank"] == approx((0.0110, 0.0179), abs=5e-5)
+
+
+def test_the_audit_gives_that_budget(real_data):
+    votes = real_data / "cifar10h/cifar10h-counts.npy"
+    budget = audit(real_data / "predictions/cifar10_test_resnet110.npz", "--votes", votes)["budget"]
+    expected = {"noise": 0.0056, "capacity": 0.0004, "ranking": 0.0167, "residual": -0.0178}
+    assert {term: budget[term]["value"] for term in expected} == approx(expected, abs=5e-5)
+
+
+def test_learned_gains_or_does_no_harm_on_every_file(real_data):
+    ratios = {}
+    for path in (real_data / "predictions").glob("*.npz"):
+        scores = audit(path)["scores"]
+        ratios[path.stem] = scores["learned"]["eaurc"] / scores["msp"]["eaurc"]
+    assert max(ratios.values()) <= 1.02
+    assert max(ratios["cifar100_test_cleanlab"], ratios["20news_test_cleanlab"]) <= 0.95
+
+
+@pytest.mark.parametrize("task", ["arc_challenge", "mmlu_global_facts"])
+def test_samples_of_lm_evaluation_harness(real_data, task):
+    (path,) = real_data.glob(f"lm_eval/samples_{task}_*.jsonl")
+    logged = [json.loads(line)["acc"] for line in path.read_text().splitlines()]
+    assert audit(path)["accuracy"] == approx(np.mean(logged))
 
 
 def test_float16_with_exact_zeros(real_data):

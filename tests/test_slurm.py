@@ -2,18 +2,15 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
-import tempfile
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 import yaml
 
-from workflow import MOONS, ROOT, TINY, Project, merged
+from workflow import MOONS, TINY, Project, merged
 
 pytestmark = pytest.mark.slurm
 SITE = {"partition": "cpu", "gpu_partition": "gpu", "status_seconds": 2}
@@ -25,17 +22,6 @@ ONE_RUN = {
         "tiny": {"tables": {"one": {"caption": "", "select": [MOONS | {"methods": ["sat"]}]}}}
     },
 }
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    if not shutil.which("slurmctld", path=f"{os.environ['PATH']}:/usr/sbin"):
-        pytest.skip("SLURM is not installed: run tests/local-slurm install")
-    with tempfile.TemporaryDirectory(prefix="slurm") as folder:  # a socket's path must be short
-        Path(folder).chmod(0o755)
-        subprocess.run([ROOT / "tests/local-slurm", "up", folder], check=True)
-        yield Path(folder)
-        subprocess.run([ROOT / "tests/local-slurm", "down", folder], check=True)
 
 
 def study(folder, cluster, settings, site=SITE):

@@ -16,7 +16,7 @@ from selgap.vision.batches import Batches, View
 from selgap.vision.classifier import Classifier, Encoder
 from selgap.vision.extraction import predict
 from selgap.vision.loss_predictor import fit_loss_predictor
-from selgap.vision.objectives import SelfAdaptive
+from selgap.vision.objectives import DeepGamblers, SelectiveNet, SelfAdaptive
 from selgap.vision.training import CHECKPOINT, Recipe, train
 
 import miniatures as mini
@@ -24,7 +24,7 @@ from workflow import config
 
 CPU = torch.device("cpu")
 VIEW = View(crop=8, padding=2, flip=True)
-RECIPE = Recipe(6, 16, 0.02, 0.9, 1e-4, snapshots=[])
+RECIPE = Recipe(6, 16, 0.02, 0.9, 1e-4, snapshots=[], history=6)
 LABELS = np.arange(65) % 3
 IMAGES = mini.images(LABELS, 8)
 
@@ -45,7 +45,7 @@ def trained(folder, seed=0, objective="sat", recipe=RECIPE, interrupt=None, seco
     return predict(model, data, numbered_split("x", IMAGES, LABELS), {}), losses
 
 
-@pytest.mark.parametrize("objective", ["cross_entropy", "sat"])
+@pytest.mark.parametrize("objective", ["cross_entropy", "sat", "gamblers", "selective_net"])
 def test_a_seed_fixes_the_logits(tmp_path, objective):
     first, again, other = (trained(tmp_path, seed, objective)[0] for seed in (0, 0, 1))
     np.testing.assert_array_equal(first.logits, again.logits)
@@ -74,6 +74,30 @@ def test_an_interrupted_run_ends_like_an_uninterrupted_one(tmp_path, how, caplog
     assert ("Starting over" if how == "damaged" else "Resuming at step 2") in caplog.text
     np.testing.assert_array_equal(found.logits, expected.logits)
     assert losses == expected_losses
+    for name in (f"history{number}.safetensors" for number in range(1, 6)):
+        assert (tmp_path / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+
+
+def test_history_is_kept_at_even_steps(tmp_path):
+    trained(tmp_path, recipe=replace(RECIPE, history=3, snapshots=[2, 4]))
+    for number, epoch in ((1, 2), (2, 4)):
+        kept = (tmp_path / f"history{number}.safetensors").read_bytes()
+        assert kept == (tmp_path / f"epoch{epoch}.safetensors").read_bytes()
+
+
+@pytest.mark.slow
+def test_a_compiled_model_learns_the_same(tmp_path):
+    settings = {
+        "model": {"backbone": "selgap.vision.models:mlp", "options": {"hidden": [4]}},
+        "objective": config().objectives["cross_entropy"].model_dump(),
+    }
+    data, losses = Batches(IMAGES[:64], VIEW, CPU), []
+    for compiled in (False, True):
+        torch.manual_seed(0)
+        model = Classifier(settings, data.get(torch.arange(64)), 3, 64, None)
+        recipe = replace(RECIPE, epochs=2, compile=compiled)
+        losses.append(train(model, data, torch.tensor(LABELS[:64]), recipe, 0, tmp_path, 99))
+    assert losses[1] == approx(losses[0], rel=1e-4)
 
 
 def test_a_run_from_a_bfloat16_card_resumes_on_a_float16_one(tmp_path, monkeypatch):
@@ -107,6 +131,23 @@ def test_the_optimiser_follows_the_recipe(tmp_path):
         optimiser.step()
         schedule.step()
     torch.testing.assert_close(ours(inputs), plain(inputs))
+
+
+def test_hand_worked_gamblers_loss():
+    gamblers = DeepGamblers(4, classes=3, rows=1, reward=2.2, warm_up=1 / 3)
+    outputs, label = torch.tensor([[0.4, 0.28, 0.1, 0.22]]).log(), torch.tensor([0])
+    assert gamblers.loss(outputs, label, label, 0.3) == approx(-np.log(0.4 / 0.78))
+    assert gamblers.loss(outputs, label, label, 0.4) == approx(-np.log(0.4 + 0.1))
+    assert gamblers.scores(outputs)["keep_odds"].sigmoid() == approx(0.78)
+    with pytest.raises(ValueError, match="between 1 and the number of classes, 2"):
+        DeepGamblers(4, classes=2, rows=1, reward=2.2, warm_up=0)
+
+
+def test_hand_worked_selective_net_loss():
+    net, labels = SelectiveNet(4, classes=2, rows=2, coverage=0.8, penalty=32), torch.tensor([0, 1])
+    outputs = torch.tensor([[0.8, 0.2, 1, 1, 3], [0.6, 0.4, 1, 1, 1 / 3]]).log()  # selects 3/4, 1/4
+    risk = -0.75 * np.log(0.8) - 0.25 * np.log(0.4)
+    assert net.loss(outputs, labels, labels, 0) == approx((risk + 32 * 0.3**2 + np.log(2)) / 2)
 
 
 def test_hand_worked_sat_loss():

@@ -11,7 +11,7 @@ from scipy.special import bdtr
 from selgap import checks
 from selgap.analysis.curves import operating_points
 
-_STARTS = 6
+_STARTS = 4
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from selgap.cli import audit, runs
+from selgap.cli import audit, pipeline, runs
 
 app = typer.Typer(
     help="Measure why a selective classifier falls short of the oracle, and certify a threshold.",
@@ -18,11 +18,14 @@ app = typer.Typer(
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Your own model": [audit.audit, audit.apply],
-    "The pipeline, in a study's folder": [runs.status, runs.clean, runs.keep],
+    "The pipeline": [pipeline.init, pipeline.run, runs.status, runs.clean, runs.keep],
 }
 for panel, commands in _PANELS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        passes_on = dict.fromkeys(
+            ("allow_extra_args", "ignore_unknown_options"), command is pipeline.run
+        )
+        app.command(rich_help_panel=panel, context_settings=passes_on)(command)
 
 
 def main() -> None:
@@ -35,7 +38,7 @@ def main() -> None:
     except MemoryError:
         _fail("This needs more memory than there is. Use fewer rows.")
     except ModuleNotFoundError as error:
-        _fail(f'{error}. Install the extra `pipeline`: in a clone, pip install ".[pipeline]"')
+        _fail(f"{error}. Install selgap again with its extra `pipeline`, as selgap[pipeline].")
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer's usage errors have no public class
             raise

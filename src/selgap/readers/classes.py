@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -125,7 +126,7 @@ def shared(
         sheet.fail(
             f"one of `{label}` and `{predicted}` counts from 0 and the other from 1. Shift one."
         )
-    names = sorted(known + np.array(guesses)[~matched].tolist(), key=lambda n: (whole(n) or 0, n))
+    names = sorted([*known, *compress(guesses, ~matched)], key=lambda n: (whole(n) or 0, n))
     found = places(texts, names)
     found[[text in layout.outside for text in texts]] = NO_CLASS
     return names, found[codes], places(guesses, names)[guess_codes]

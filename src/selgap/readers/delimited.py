@@ -110,7 +110,7 @@ def _batches(
                 encoding=encoding.removesuffix("-sig"),
             ),
             arrow_csv.ParseOptions(
-                delimiter,
+                delimiter=delimiter,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_uneven,

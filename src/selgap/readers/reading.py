@@ -13,6 +13,7 @@ from selgap.predictions import NO_CLASS, Predictions
 from selgap.readers import answers, classes, joins, outputs, votes
 from selgap.readers.formats import open_sheet
 from selgap.readers.layout import Family, Layout, Roles
+from selgap.readers.names import is_usual
 from selgap.readers.sheet import Sheet, column_of
 
 FLOOR = 1e-12
@@ -165,10 +166,7 @@ def _labelled(roles: Roles, label: str | None) -> tuple[str, list[str], dict[str
     family = None if layout.confidence or layout.correct else _family(roles)
     texts = [t for t in sheet.categories(label)[1] if t not in layout.outside] if label else []
     if family is None and not layout.confidence:
-        by_name = [name for name in sheet.columns if name not in roles.used]
-        found = classes.places(by_name, texts)
-        if len(texts) > 1 and set(found) >= set(range(len(texts))):  # columns `cat` and `dog`
-            family = roles.family_of([n for n, at in zip(by_name, found, strict=True) if at >= 0])
+        family = _named_after(roles, texts)
     lone = family is not None and roles.is_lone(family)
     if family is None or (lone and not layout.columns and _is_confidence(roles, family, texts)):
         return _bare(roles, label)
@@ -190,6 +188,21 @@ def _labelled(roles: Roles, label: str | None) -> tuple[str, list[str], dict[str
         sheet.refuse(absent, label, "that class's logit is -inf, which marks an absent option")
     sheet.notes.append(f"`{label}`: the label.")
     return found_by_class.kind, names, {"logits": logits, "labels": labels}
+
+
+def _named_after(roles: Roles, labels: list[str]) -> Family | None:
+    """Columns such as `cat` and `dog`, if every label has one."""
+    free = [name for name in roles.sheet.columns if name not in roles.used]
+    found = dict(zip(free, classes.places(free, labels), strict=True))
+    if len(labels) < 2 or not set(found.values()) >= set(range(len(labels))):
+        return None
+    for name in free:
+        if found[name] < 0 and not is_usual(name) and roles.sheet.holds_numbers(name):
+            roles.sheet.fail(
+                f"`{name}` could be the column of a class that is never the label. List the "
+                "classes' columns with --columns."
+            )
+    return roles.family_of([name for name in free if found[name] >= 0])
 
 
 def _is_confidence(roles: Roles, family: Family, labels: list[str]) -> bool:

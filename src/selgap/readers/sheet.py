@@ -1,6 +1,7 @@
 """Named columns from any kind of file, and their cells as numbers, flags or text."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -61,6 +62,12 @@ class Sheet:
         if isinstance(column, np.ndarray) or pa.types.is_nested(column.type):
             return True
         return str(column[0].as_py()).lstrip().startswith(("[", "("))
+
+    def holds_numbers(self, name: str) -> bool:
+        """By its first cell."""
+        if self.holds_lists(name):
+            return False
+        return bool(re.match(_NUMBER, str(self.columns[name][0].as_py()).strip().replace(",", ".")))
 
     def numbers(self, name: str) -> Array:
         """They may be infinite, never NaN."""

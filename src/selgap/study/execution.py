@@ -57,6 +57,10 @@ def execute(description: str, outputs: list[str], log: Path) -> None:
             # The log is on that disk too.
             sys.exit(f"{FAILED}{job.stage} {job.name}: {_DISK_FULL}")
         cause = " ".join((str(error) if expected else repr(error)).split())
+        if isinstance(error, ModuleNotFoundError) and error.name == "peft":
+            cause = (
+                "LoRA needs peft. Install selgap with its extra `language`, as selgap[language]."
+            )
         logger.debug("%s%s %s: %s", FAILED, job.stage, job.name, cause)
         sys.exit(1)
 

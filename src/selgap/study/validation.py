@@ -9,6 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from selgap.study.config import Config, Preset, Section, Selection
+from selgap.study.workflow import config_files, require_study
 
 BUILT_IN_TABLES = {
     "claims": "The paper's claims, tested on this preset's runs.",
@@ -24,11 +25,10 @@ def read_config(files: list[Path], overrides: list[str]) -> Config:
     """The config as Snakemake builds it from `--configfile` and `--config`."""
     from snakemake.utils import update_config
 
-    if not Path("config.yaml").exists():
-        raise ValueError("There is no config.yaml here. Run this in the study's folder.")
+    require_study()
     raw: dict[str, Any] = {}
     try:
-        for path in (Path("config.yaml"), Path("presets.yaml"), *files):
+        for path in (*config_files(), *files):
             update_config(raw, yaml.safe_load(path.read_text(encoding="utf-8")) or {})
         for key, _, value in (override.partition("=") for override in overrides):
             update_config(raw, {key: yaml.safe_load(value)})
