@@ -1,0 +1,1 @@
+"""selgap beside its peers, in one run. See docs/performance.md."""
