@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from selgap.audit.scoring import FEWEST_ROWS
 from selgap.report.tables import number, with_interval
 
 Findings = dict[str, Any]
@@ -115,6 +116,8 @@ def _rows(found: Findings) -> Iterator[Advice]:
             f"These rows meet the risk up to a coverage of {policy['uncertified_coverage']:.0%}, "
             f"but are enough to certify only {policy['coverage']:.0%}.",
         )
+    elif found["n"] < FEWEST_ROWS:
+        yield Advice("More validation rows", "So few say little, and the intervals are too narrow.")
     elif high - low > 0.5 * own["eaurc"] > 0:
         yield Advice(
             "More validation rows",

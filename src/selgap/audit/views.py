@@ -43,15 +43,14 @@ def level(threshold: float, odds: bool) -> str:
 
 
 def scores(found: Findings, metrics: tuple[str, ...]) -> View:
-    base = next(iter(found["scores"]))
-    rows = [
-        {"Score": name}
-        | {METRICS[metric]: _metric(own, metric) for metric in metrics}
-        | {f"E-AURC minus {base}'s": "" if name == base else _estimate(own["change"])}
-        for name, own in found["scores"].items()
-    ]
-    caption = (
-        "Fitted scores (temp, p_norm, learned) are cross-fitted: no row is scored by a fit to it."
+    base, *others = found["scores"]
+    rows = []
+    for name, own in found["scores"].items():
+        rows.append({"Score": name} | {METRICS[key]: _metric(own, key) for key in metrics})
+        if others:
+            rows[-1][f"E-AURC minus {base}'s"] = "" if name == base else _estimate(own["change"])
+    caption = "Fitted scores are cross-fitted: no row is scored by a fit to it." * (
+        "learned" in others
     )
     return View("Scores", caption, rows)
 
@@ -117,6 +116,7 @@ def ties(found: Findings) -> View:
         f"{part['largest']:,} rows. The order within ties could move the AURC by "
         f"{number(part['slack'])}."
     )
+    caption = caption if part["largest"] > 1 else "No two rows have the same confidence."
     if part.get("saturated"):
         caption += (
             f" In float32 the probability of {part['saturated']:,} rows rounds to 1, and "

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -85,8 +86,7 @@ def read(path: Path, layout: Layout, labels: Path | None = None) -> Reading:
     if loss and losses is not None:
         sheet.refuse(np.isinf(losses), loss, "a loss must be finite")
     for column in groups:
-        codes, texts = sheet.categories(column, empty="(empty)")
-        fields.setdefault("groups", {})[column.removeprefix("groups.")] = np.array(texts)[codes]
+        fields.setdefault("groups", {})[column.removeprefix("groups.")] = _members(sheet, column)
     cells = {title: np.fromiter(sheet.cells(name), object) for title, name in shown.items()}
     return replace(_reading(roles, ids, kind, names, fields, scores), losses=losses, shown=cells)
 
@@ -138,6 +138,15 @@ def _reading(
     if unused := [f"`{name:.40}`" for name in sheet.columns if name not in roles.used]:
         sheet.notes.append(f"Not used: {', '.join(unused[:6])}{', ...' * (len(unused) > 6)}.")
     return Reading(sheet.name, rows, kind, names, ids is not None, sheet.notes)
+
+
+def _members(sheet: Sheet, column: str) -> Array:
+    codes, texts = sheet.categories(column, empty="(empty)")
+    if len({normalize("NFKC", text).casefold().rstrip(".") for text in texts}) < len(texts):
+        sheet.notes.append(
+            f"`{column}` has groups that differ only in spelling, and are kept apart."
+        )
+    return np.array(texts)[codes]
 
 
 def _add_labels(roles: Roles, ids: Array | None, path: Path) -> None:
