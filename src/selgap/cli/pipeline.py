@@ -20,7 +20,7 @@ def init(folder: Annotated[Path, typer.Argument(help="It is made if need be.")])
         raise ValueError(f"{folder / taken[0]} exists already. Give a new folder.")
     for name in names:
         write_text(folder / name, (workflow.FOLDER / name).read_text("utf-8"))
-    print(f"Wrote {', '.join(names)} to {folder}. There, `selgap run` runs the quick preset.")
+    print(f"Wrote {', '.join(names)} to {folder}/. Run `selgap run` there for the quick preset.")
 
 
 def run(context: typer.Context) -> None:

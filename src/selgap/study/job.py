@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -50,7 +50,7 @@ class Job:
         return float(path.read_text()) if path.exists() else 0.0
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps({part.name: getattr(self, part.name) for part in fields(self)})
 
 
 def numbered(name: str, jobs: list[Job]) -> dict[str, Job]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ class Runs:
     def __init__(self, config: Config, device: Device) -> None:
         self.config, self.device = config, device
         self.jobs: dict[str, Job] = {}
+        for name in ("inputs", "train", "predict"):  # twenty methods ask for each run
+            setattr(self, name, cache(getattr(self, name)))
 
     def add(
         self,
