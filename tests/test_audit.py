@@ -125,7 +125,7 @@ def test_unequal_costs():
     by_column = audit(saved(FOUR.assign(paid=[0, 4, 0, 1]), "a.csv"), "--loss", "paid")
     assert by_column["loss"]["confidence"]["eaurc"]["value"] == approx(3 / 4)
     Path("b.csv").write_text("prob_a,prob_b,label\n.95,.05,a\n.8,.2,b\n.3,.7,b\n.4,.6,a\n")
-    Path("costs.csv").write_text("true,a,b\nb,4,0\na,0,1\n")
+    Path("costs.csv").write_text(",a,b\nb,4,0\na,0,1\n")
     by_matrix = audit("b.csv", "--costs", "costs.csv")["loss"]
     assert by_matrix["msp"]["eaurc"]["value"] == approx(3 / 4)
     assert by_matrix["expected_cost"]["eaurc"]["value"] == approx(0)
@@ -192,6 +192,23 @@ def test_the_certifying_half_is_never_fitted_on():
     policy = library.Policy.load("selgap-audit/policy.json")
     assert found["rows"] == 200
     assert policy.parameters["temperature"] != approx(library.fit_temperature(logits, labels))
+
+
+def test_a_policy_takes_bare_arrays_of_the_audited_scale():
+    def certified(table, *flags):
+        audit(saved(table, "a.csv"), "--risk", 0.3, "--id", "key", *flags)
+        return library.Policy.load("selgap-audit/policy.json")
+
+    table = frame(200, kind="logit").rename(columns={"id": "key"}).assign(mine=1.0)
+    policy, logits = certified(table, "--score", "mine", "--policy-score", "msp"), table.iloc[:, :3]
+    assert list(policy.accept(logits.to_numpy())) == list(policy.accept(table.drop(columns="mine")))
+    with pytest.raises(ValueError, match="look like probabilities"):
+        policy.accept(softmax(logits.to_numpy(), axis=1))
+    sure = pd.Series(np.arange(200) / 200)
+    policy = certified(pd.DataFrame({"key": range(200), "confidence": sure, "correct": sure > 0.5}))
+    assert 0.5 < policy.accept(sure).mean() < 0.72
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        policy.accept(100 * sure)
 
 
 def test_an_uncertified_policy_defers_all():

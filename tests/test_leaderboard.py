@@ -100,6 +100,11 @@ def test_an_imported_model_joins_where_its_files_allow(table):
     assert float(table["whole", "temp", "ece"]["value"]) < ece / 2
 
 
+def test_one_file_cannot_be_both_fitted_and_judged_on(project):
+    same = {"whole": {"files": {"theirs": {"validation": "test.npz"}}}}
+    assert "one file for both" in project.run("-n", fails=True, imported_models=same)
+
+
 def test_other_test_labels_run_again_but_change_no_fitted_parameter(project, table):
     store(project.folder / "test.npz", 0, shift=1)
     assert "train" not in project.planned("leaderboard")

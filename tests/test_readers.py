@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 from scipy.special import expit
 
-from selgap.analysis.scores import confidence
+from selgap.analysis.scores import confidence, msp
 from selgap.readers import votes
 from selgap.readers.layout import Layout
 from selgap.readers.reading import read
@@ -108,6 +108,7 @@ def test_a_lone_probability_is_of_the_positive_class(text, column, no, yes):
     [
         ("p_1,p_2,p_3", (1, 3)),
         ("p_0,p_1,p_2", (1, 3)),
+        ("prob_-1,prob_0,prob_1", (-1, 1)),
         ("p_3,p_1,p_2", (3, 2)),
         ("NA,None,null", ("NA", "null")),
         ("prob_b,prob_a,prob_c", ("B", "c")),
@@ -117,6 +118,43 @@ def test_labels_are_matched_by_name(text, header, labels):
     content = f"{header},label\n.8,.1,.1,{labels[0]}\n.1,.1,.8,{labels[1]}\n"
     flags = {"p_0,p_1,p_2": {"label_base": 1}, "NA,None,null": {"columns": header}}.get(header, {})
     assert text(content, **flags).rows.correct.all()
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        ("answer,reference,confidence,ok\na,b,.9,1\nc,d,.8,1\n", {"correct": "ok"}),
+        ("prob,label,correct\n.9,1,1\n.2,0,1\n", {}),
+        ("answer,prob_0,prob_1,expected\n1,.9,.1,0\n0,.2,.8,1\n", {}),
+        ("prob,label,count_words,count_links\n.9,1,30,2\n.2,0,8,1\n", {}),
+        ("sure,ok\n0.9,True\n0.8,True\n", {"confidence": "sure", "correct": "ok"}),
+        (",a,b,kind\n0,.9,.1,a\n1,.2,.8,b\n", {"label": "kind"}),
+        ('answer,references,confidence\na,"[\'x\'\n \'a\']",.9\nb,"[""b""]",.8\n', {}),
+    ],
+)
+def test_columns_that_could_mislead(text, content, flags):
+    rows = text(content, **flags).rows
+    assert (rows.correct.all(), rows.votes, confidence(rows)) == (True, None, approx([0.9, 0.8]))
+
+
+def test_equal_probabilities_tie_exactly(text):
+    binary = text("prob,label\n.7,1\n.3,1\n").rows
+    several = text("p_0,p_1,p_2,label\n.7,.2,.1,0\n.15,.7,.15,0\n0,.3,.7,2\n").rows
+    for rows in (binary, several):
+        assert (len(set(msp(rows))), set(confidence(rows))) == (1, {0.7})
+
+
+def test_lists_as_text_in_parquet(tmp_path):
+    table = pd.DataFrame({"probs": map(str, PROBS.tolist()), "label": LABELS})
+    table.to_parquet(tmp_path / "a.parquet")
+    assert_clean(read(tmp_path / "a.parquet", Layout()))
+
+
+def test_a_name_joins_files_before_an_index_does(tmp_path):
+    table = TABLE.rename(columns={"id": "filename"})
+    table.drop(columns="label").to_csv(tmp_path / "outputs.csv")
+    table[["filename", "label"]][::-1].reset_index(drop=True).to_csv(tmp_path / "labels.csv")
+    assert_clean(read(tmp_path / "outputs.csv", Layout(), tmp_path / "labels.csv"))
 
 
 def test_labels_that_fit_either_base(text):
@@ -138,6 +176,10 @@ def test_labels_that_fit_either_base(text):
         ("prob_0,prob_1,label\n.5,.2,0\n", "sum to 0.7"),
         ("score_0,score_1,label\n3,2,0\n", "--kind"),
         ("a,b,c,label\n1,-1,5,a\n0,1,2,b\n", "`c` could be the column of a class"),
+        ("logit_0,logit_1,logit_margin,label\n1,0,1,0\n", "--columns"),
+        ("answer,reference,correct,confidence\na,b,1,.5\n", "--correct correct"),
+        ("prob_0,prob_1,y,expected\n1,0,0,1\n", "--label"),
+        ("prob,label,correct\n.9,1,1\n.2,0,1\n.4,1,1\n", "--confidence prob"),
         ("a,b\n1,2\n", "Its columns: a, b"),
         ("confidence,correct\n.9,maybe\n", "true or false"),
         ("confidence,correct\n.9,1\n.8,1,4\n", "line 3 has 3 cells"),
@@ -192,7 +234,7 @@ def test_labels_and_votes_are_joined_by_id(tmp_path):
     counts = 2 * np.eye(3, dtype=int)[LABELS] + [0, 1, 0]
     wide = pd.DataFrame(counts, columns=NAMES).assign(id=TABLE.id).iloc[::-1, ::-1]
     long = pd.concat([labels, labels, labels.assign(label="dog")])
-    for table in (wide, long):
+    for table in (wide, long, long.value_counts().reset_index()):
         path = saved(table, tmp_path / "votes.csv")
         found, _ = votes.read(path, Layout(), reading.ids, 12, reading.classes)
         assert found.tolist() == counts.tolist()

@@ -113,3 +113,10 @@ def test_no_score_depends_on_the_labels_of_the_rows_it_scores(fit):
     )
     assert list(before[fold]) == list(after[fold])
     assert list(before) != list(after) or fit is fitted.p_norm
+
+
+def test_the_order_within_ties_leaks_nothing_into_pooled_scores():
+    base, correct = np.repeat(np.arange(500.0), 4), np.tile([False, False, True, True], 500)
+    crossed = base + np.random.default_rng(0).normal(0, 0.3, 2000)
+    found = selgap.evaluate(fitted.pooled(crossed, base), correct)
+    assert found.auroc == approx(0.5, abs=2e-4)

@@ -16,7 +16,6 @@ from selgap.readers.formats import from_arrays, open_sheet
 from selgap.readers.layout import Layout
 from selgap.readers.reading import Reading, read_unlabelled
 from selgap.readers.several import aligned, ensembled
-from selgap.readers.sheet import Sheet
 
 # A policy file names its score here, and never code to import.
 FIXED: dict[str, scores.Score] = {
@@ -33,6 +32,7 @@ FITTED: dict[str, tuple[fitted.Fit, Any]] = {
     "learned": (learned.learned, learned.Learned),
 }
 STORED = "column"
+_INPUT = ("kind", "unit_scale", "classes", "members", "layout")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Policy:
     parameters: Mapping[str, Any]
     threshold: float | None
     guarantee: Mapping[str, Any]
-    _input: Mapping[str, Any] = field(repr=False)  # kind, classes, members, and the reading flags
+    _input: Mapping[str, Any] = field(repr=False)  # what the audited file held, and its flags
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -59,7 +59,7 @@ class Policy:
                 content["parameters"],
                 None if threshold is None else float(threshold),
                 {key: content["guarantee"][key] for key in ("risk", "delta", "coverage", "rows")},
-                {key: expected[key] for key in ("kind", "classes", "members", "layout")},
+                {key: expected[key] for key in _INPUT},
             )
             score_of(policy.score, policy.parameters), Layout(**expected["layout"])
         except (KeyError, TypeError, ValueError) as error:
@@ -99,13 +99,10 @@ def decide(policy: Policy, sources: Sequence[Any], **flags: Any) -> tuple[Readin
             f"The policy takes the predictions of {expected['members']} models, not {len(sources)}."
         )
     layout = Layout(**expected["layout"] | flags)
-    kind, classes = expected["kind"], expected["classes"]
-    reading, *others = (
-        read_unlabelled(_sheet(source, kind, layout), layout, kind, classes) for source in sources
-    )
+    reading, *others = (_read(source, layout, expected) for source in sources)
     if others:
         reading = ensembled([reading, *(aligned(reading, other) for other in others)])
-    if policy.score == "learned" and classes and not reading.classes:
+    if policy.score == "learned" and expected["classes"] and not reading.classes:
         raise ValueError(f"{reading.name}: the policy's score also needs a column `predicted`.")
     values = scored(policy.score, policy.parameters, reading)
     accepted = (
@@ -114,10 +111,22 @@ def decide(policy: Policy, sources: Sequence[Any], **flags: Any) -> tuple[Readin
     return reading, values, accepted
 
 
-def _sheet(source: Any, kind: str, layout: Layout) -> Sheet:
-    if isinstance(source, str | PathLike):
-        return open_sheet(Path(source), layout.max_gb, kind)
-    if not hasattr(source, "keys"):
+def _read(source: Any, layout: Layout, expected: Mapping[str, Any]) -> Reading:
+    kind = expected["kind"]
+    if not isinstance(source, str | PathLike | Mapping) and not hasattr(source, "columns"):
         source = {kind: source}
-    arrays = {str(name): checks.array(source[name], str(name), None) for name in source.keys()}  # noqa: SIM118
-    return from_arrays("predictions", arrays, "Arrays.")
+    if isinstance(source, str | PathLike):
+        sheet = open_sheet(Path(source), layout.max_gb, kind)
+    else:
+        arrays = {str(name): checks.array(source[name], str(name), None) for name in source}
+        sheet = from_arrays("predictions", arrays, "Arrays.")
+    if list(sheet.columns) == [kind]:  # a bare array has none of the audited file's columns
+        layout = Layout(kind=layout.kind, score=layout.score)
+    reading = read_unlabelled(sheet, layout, kind, expected["classes"])
+    if kind == "confidence" and expected["unit_scale"] and not reading.unit_scale:
+        sheet.fail(
+            "the policy was certified on confidences from 0 to 1. Bring these to that scale."
+        )
+    if kind == "logits" and reading.unit_scale and not (expected["unit_scale"] or layout.kind):
+        sheet.fail("these look like probabilities, but the policy was certified on logits.")
+    return reading

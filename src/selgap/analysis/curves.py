@@ -129,6 +129,11 @@ def areas(above: Array, tied: Array, wrong: Array, hits: Array) -> dict[str, Arr
         }
 
 
+def thinned_places(count: int, most: int = 200) -> Array:
+    """Where to draw a curve of `count` entries."""
+    return np.unique(np.ceil(np.arange(1, most + 1) / most * count).astype(int)) - 1
+
+
 def _runs(ordered: Array) -> tuple[Array, Array]:
     """The distinct values of a sorted array, and how often each occurs."""
     starts = np.flatnonzero(np.append(len(ordered) > 0, ordered[1:] != ordered[:-1]))

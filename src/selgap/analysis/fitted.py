@@ -82,12 +82,15 @@ def pooled(crossed: Array, base: Array, count: int = 5) -> Array:
 
     Each fold keeps the places that its rows have under `base`, and reorders its rows among them.
     """
-    places = np.argsort(np.argsort(base, kind="stable"))
+    below, tied = ranks(-base)
+    places = below + (tied - 1) / 2  # shared within a tie, whose order may follow the labels
     scores, reordered = np.empty(len(base)), False
     for _, held_out in folds(base, count):
         below, tied = ranks(-crossed[held_out])
         reordered |= not np.array_equal(below, ranks(-base[held_out])[0])
         own = np.sort(places[held_out])
+        first, sharing = ranks(-own)
+        own += (np.arange(len(own)) - first + 0.5) / sharing - 0.5  # a fit may split a tie
         scores[held_out] = (own[below] + own[below + tied - 1]) / 2
     return scores if reordered else base
 

@@ -6,12 +6,11 @@ import numpy as np
 
 from selgap.analysis import bootstrap, calibration, slack
 from selgap.analysis.budget import Budget, decompose
-from selgap.analysis.curves import AREAS, evaluate
+from selgap.analysis.curves import AREAS, evaluate, thinned_places
 from selgap.analysis.scores import confidence, log_softmax
 from selgap.checks import Array
 from selgap.predictions import NO_CLASS, Predictions
 
-_CURVE_POINTS = 200
 _DISTANCE_POINTS = 20
 
 
@@ -63,8 +62,7 @@ class Measurement:
         found = {"coverage": curve.coverage, "accuracy": curve.accuracy, "oracle": curve.oracle}
         if self.has_budget:
             found |= self._budget(slice(None)).curves
-        share = np.arange(1, _CURVE_POINTS + 1) / _CURVE_POINTS
-        points = np.unique(np.ceil(share * len(self.rows)).astype(int)) - 1
+        points = thinned_places(len(self.rows))
         thinned = {name: values[points] for name, values in found.items()}
         if self.confidence is None:
             return thinned

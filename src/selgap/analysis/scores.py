@@ -53,7 +53,9 @@ def confidence(rows: Predictions) -> Array:
     """The probability that the model gives its own prediction."""
     if not rows.has_probabilities:
         raise ValueError("This step needs probabilities, but the confidences lie outside [0, 1].")
-    return rows.confidence if rows.confidence is not None else np.exp(-np.logaddexp(0, -msp(rows)))
+    if rows.confidence is not None:
+        return rows.confidence
+    return np.exp(-np.logaddexp(0, -msp(rows))).round(11)  # so that 0.7 stays in its bin
 
 
 def by_row(summary: Callable[[Array], Array], logits: Array) -> Array:
@@ -76,7 +78,8 @@ def top_odds(ordered: Array) -> Array:
     second = np.where(np.isneginf(ordered[:, 1]), 0, ordered[:, 1])
     with np.errstate(divide="ignore"):
         others = np.log(np.exp(ordered[:, 1:] - second[:, None]).sum(axis=1))
-    return ordered[:, 0] - second - others
+    # Else rounding errors would split the tie of probabilities (.6, .3, .1) and (.6, .2, .2).
+    return (ordered[:, 0] - second - others).round(12)
 
 
 def entropy(ordered: Array) -> Array:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from selgap.analysis.certificates import check_guarantee
-from selgap.analysis.curves import evaluate, operating_points
+from selgap.analysis.curves import evaluate, operating_points, thinned_places
 from selgap.analysis.scores import confidence, msp
 from selgap.audit import scoring, sections
 from selgap.audit.advice import advise
 from selgap.audit.uncertainty import Bootstrap, share
 from selgap.checks import Array
-from selgap.policy import Policy
+from selgap.policy import STORED, Policy
 from selgap.readers import costs, votes
 from selgap.readers.layout import Layout
 from selgap.readers.reading import FLOOR, Reading, read
@@ -99,6 +99,10 @@ def _check(request: Request) -> None:
         raise ValueError("--policy-score needs --risk.")
     if request.ensemble and len(request.files) < 2:
         raise ValueError("--ensemble needs two files or more.")
+    if request.ensemble and (request.reference or request.layout.score):
+        raise ValueError(
+            "--reference and --score speak of one model. Give them without --ensemble."
+        )
     if request.costs and request.layout.loss:
         raise ValueError("Give --costs or --loss, not both.")
 
@@ -138,12 +142,16 @@ def _decide(
         )
         summary = asdict(certificate) | {"rows": len(held_out)}
         guarantee = {key: summary[key] for key in ("risk", "delta", "coverage", "rows")}
-        flags = {
+        flags: dict[str, Any] = {
             k: getattr(request.layout, k)
             for k in ("predicted", "confidence", "id", "columns", "kind", "score")
         }
+        if name != "learned":  # which reads them all
+            flags["score"] = [parameters["name"]] if name == STORED and flags["score"] else None
+        given = others[0] if request.ensemble else reading
         expected = {
-            "kind": (others[0] if request.ensemble else reading).kind,
+            "kind": given.kind,
+            "unit_scale": given.unit_scale,
             "classes": reading.classes,
             "members": len(others) if request.ensemble else 1,
             "layout": {flag: value for flag, value in flags.items() if value},
@@ -170,7 +178,7 @@ def _notes(reading: Reading, scores: list[str], caught: list[warnings.WarningMes
 
 
 def _curves(values: dict[str, Array], correct: Array) -> dict[str, Any]:
-    at, accuracy = sections.thinned(len(correct)), {}
+    at, accuracy = thinned_places(len(correct)), {}
     for name, ranking in values.items():
         curve = evaluate(ranking, correct).curve
         accuracy[name] = curve.accuracy[at]
@@ -186,5 +194,5 @@ def _thresholds(ranking: Array, correct: Array) -> list[dict[str, Any]]:
             "accepted": accepted[at],
             "accuracy": share(accepted[at] - errors[at], accepted[at]),
         }
-        for at in np.unique(accepted.searchsorted(sections.thinned(len(ranking)) + 1))
+        for at in np.unique(accepted.searchsorted(thinned_places(len(ranking)) + 1))
     ]

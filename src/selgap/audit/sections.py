@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from selgap.analysis import calibration as calibrated
 from selgap.analysis.budget import decompose
-from selgap.analysis.curves import AREAS, evaluate
+from selgap.analysis.curves import AREAS, evaluate, thinned_places
 from selgap.analysis.fitted import sample, tempered
 from selgap.analysis.losses import evaluate_loss
 from selgap.analysis.scores import blocks, log_softmax, msp
@@ -202,7 +202,7 @@ def _loss_areas(ranking: Array, paid: Array, draws: Bootstrap) -> Section:
         return {area: getattr(found, area) for area in areas}
 
     whole, strays = evaluate_loss(ranking, paid), draws.of(measure)
-    at = thinned(len(paid))
+    at = thinned_places(len(paid))
     curve = {key: getattr(whole.curve, key)[at] for key in ("coverage", "risk", "oracle")}
     return {area: estimate(getattr(whole, area), strays[area]) for area in areas} | {"curve": curve}
 
@@ -218,7 +218,3 @@ def errors(reading: Reading, ranking: Array, sure: Array | None) -> list[Section
         | {title.lower(): str(texts[at])[:300] for title, texts in reading.shown.items()}
         for at in wrong[np.argsort(-ranking[wrong], kind="stable")[:_MOST_ERRORS]]
     ]
-
-
-def thinned(count: int, most: int = 200) -> Array:
-    return np.unique(np.ceil(np.arange(1, most + 1) / most * count).astype(int)) - 1

@@ -1,11 +1,16 @@
 """Generated answers, judged against their references."""
 
 import ast
+import json
+import re
+from contextlib import suppress
 from typing import Any
 
 from selgap.analysis.answers import anls
 from selgap.checks import Array
 from selgap.readers.sheet import Sheet
+
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
 def judge(sheet: Sheet, answer: str, references: str, rule: str) -> Array:
@@ -21,9 +26,10 @@ def _texts(cell: Any) -> list[str]:
     """A cell holds one reference, or a list as JSON or Python writes it."""
     if isinstance(cell, str) and cell.startswith(("['", '["', "[]")):
         try:
-            # numpy prints a list without commas, and Python would join its texts into one.
-            cell = ast.literal_eval(cell.replace("' '", "', '"))
-        except (ValueError, SyntaxError, MemoryError, RecursionError):
-            return [cell]
+            cell = json.loads(cell)
+        except (ValueError, RecursionError):
+            # One by one: numpy prints a list without commas, and Python would join its texts.
+            with suppress(ValueError, SyntaxError):
+                cell = [ast.literal_eval(text) for text in _QUOTED.findall(cell)] or cell
     texts = cell if isinstance(cell, list) else [cell]
     return [str(text) for text in texts if text not in (None, "")]

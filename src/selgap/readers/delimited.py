@@ -22,6 +22,7 @@ from selgap.readers.sheet import Sheet
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _BLOCK_BYTES = 1 << 24
 _MOST_COLUMNS = 100_000
+_NUMERIC = re.compile(r"[\[(]?[-+]?[.,]?\d")
 
 
 def encoding_of(path: Path) -> str:
@@ -75,7 +76,9 @@ def _header(path: Path, text: str) -> tuple[str, int, list[str]]:
             usual = sum(map(names.is_usual, set(filled)))
             merit = (usual if delimiter != " " or 2 * usual > len(filled) else -1, len(filled))
             # Below a header, a row of data never does better, whatever words it holds.
-            if merit > best[0] and (best[0][0] < 2 or line == best[2]) and filled:
+            as_wide = best[0][1] >= max(2, len(cells) - 1)
+            is_data = best[0][0] >= 2 or (as_wide and any(map(_NUMERIC.match, filled)))
+            if merit > best[0] and (line == best[2] or not is_data) and filled:
                 best = (merit, delimiter, line, cells)
     _, delimiter, line, cells = best
     if not cells:

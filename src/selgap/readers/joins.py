@@ -21,6 +21,7 @@ def ids_of(roles: Roles, repeats: bool = False) -> Array | None:
         rule = "an earlier row has that id. Name a column of distinct ids with --id"
         sheet.refuse(codes != np.arange(len(codes)), column, rule)
     ids = np.array(texts)
+    sheet.notes.append(f"`{column}`: the id.")
     # Numbers sort and join as numbers, unless that would turn 007 into 7.
     if np.strings.isdecimal(ids).all() and np.strings.str_len(ids).max() < 19:
         ids = numbers if ((numbers := ids.astype(np.int64)).astype(str) == ids).all() else ids

@@ -79,6 +79,12 @@ class Roles:
             own = {name: label for name, (found, label) in parsed.items() if found == kind}
             lists = [name for name in own if not own[name] and self.sheet.holds_lists(name)]
             if chosen := lists[:1] or [name for name in own if own[name]] or list(own)[:1]:
+                numbered = {own[name].lstrip("-").isdigit() for name in chosen}
+                if len(numbered) > 1 and kind == "logits":  # no sum would reveal a stray column
+                    self.sheet.fail(
+                        f"some columns of logits are numbered and some are named. List the "
+                        f"classes' own with --columns. {self.listing()}"
+                    )
                 families.append(self._family(kind, chosen, [own[name] for name in chosen]))
         return min(families, key=self.is_lone, default=None)
 

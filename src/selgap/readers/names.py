@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterable
 
-# For each role, the names that surely mean it, then those that do only where none of these stands.
+# For each role, the names that surely mean it. Each later tier counts only without the earlier.
 ROLES = {
     "label": (
         "label labels y_true true_label true_labels true_class target targets truth ground_truth "
         "gold gold_label actual gt correct_label correct_answer y_test",
-        "y true class class_id label_id answer outcome expected",
+        "y true class class_id label_id outcome expected",
+        "answer",
     ),
     "predicted": (
         "predicted prediction predictions pred preds y_pred y_hat yhat predicted_label pred_label "
         "predicted_class pred_class predicted_answer",
-        "answer response generation output guess",
+        "response generation output guess",
+        "answer",
     ),
     "confidence": (
         "confidence conf confidences confidence_score max_prob max_probability prob_max msp "
@@ -23,7 +25,7 @@ ROLES = {
     "correct": ("correct is_correct correctness was_correct", "right hit acc"),
     "id": (
         "id ids row_id sample_id example_id item_id image_id question_id doc_id uid",
-        "idx index unnamed_0 filename file image item",
+        *("filename", "file", "image", "item", "idx", "index", "unnamed_0"),
     ),
     "references": ("references reference answers gold_answers reference_answers", ""),
     "group": ("group groups subgroup subject site hospital domain segment", ""),
@@ -35,10 +37,8 @@ _PREFIXES = {
     "scores": "(?:y_)?scores?",
     "votes": "votes?|counts?",
 }
-_BY_CLASS = {
-    kind: re.compile(rf"(?:{prefix})(?:[\s_.:(\[-]+(?:class[\s_]*(?=\d))?(.+?)[)\]]?|(\d+))?", re.I)
-    for kind, prefix in _PREFIXES.items()
-}
+_CLASS = r"(?:[\s_.:(\[-](?:[\s_.:(\[]|-(?!\d))*(?:class[\s_]*(?=\d))?(.+?)[)\]]?|(\d+))?"
+_BY_CLASS = {kind: re.compile(f"(?:{prefix}){_CLASS}", re.I) for kind, prefix in _PREFIXES.items()}
 _KNOWN = {name for lists in ROLES.values() for names in lists for name in names.split()}
 
 
@@ -48,9 +48,9 @@ def plain(name: str) -> str:
     return re.sub(r"\W+", "_", spaced.lower()).strip("_")
 
 
-def candidates(role: str, names: Iterable[str]) -> list[str]:
-    sure, possible = ([n for n in names if plain(n) in usual.split()] for usual in ROLES[role])
-    return sure or possible[:1]
+def candidates(role: str, names: Iterable[str], depth: int | None = None) -> list[str]:
+    tiers = ([n for n in names if plain(n) in usual.split()] for usual in ROLES[role][:depth])
+    return next(filter(None, tiers), [])
 
 
 def by_class(name: str) -> tuple[str, str] | None:

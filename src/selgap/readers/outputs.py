@@ -52,7 +52,7 @@ def by_class(roles: Roles, family: Family) -> ByClass:
             "column; or, if these are logits, give --kind logits."
         )
     table = table.astype(np.float64, copy=len(columns) == 1)
-    table = np.hstack([np.maximum(1 - table, 0), table]) if lone else table
+    table = np.hstack([np.maximum(1 - table, 0).round(15), table]) if lone else table
     with np.errstate(divide="ignore"):
         return ByClass(kind, np.log(table, out=table))
 

@@ -11,17 +11,12 @@ import numpy as np
 
 from selgap.checks import Array
 from selgap.predictions import NO_CLASS, Predictions
-from selgap.readers import answers, classes, joins, outputs, votes
+from selgap.readers import answers, classes, joins, outputs, shapes, votes
 from selgap.readers.formats import open_sheet
-from selgap.readers.layout import Family, Layout, Roles
-from selgap.readers.names import is_usual
+from selgap.readers.layout import Layout, Roles
 from selgap.readers.sheet import Sheet, column_of
 
 FLOOR = 1e-12
-_SHAPES = (
-    "It needs logits or probabilities by class (`logit_0`, `prob_cat`; or give --columns), or a "
-    "`confidence` beside `predicted` or `correct`."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +39,14 @@ class Reading:
     def ids(self) -> Array | None:
         return self.rows.ids if self.has_ids else None
 
+    @property
+    def unit_scale(self) -> bool:
+        """Whether the file's values look like probabilities, whatever it calls them."""
+        if self.kind != "logits":
+            return self.rows.has_probabilities
+        logits = self.rows.need_logits()
+        return bool(logits.min() >= 0 and np.allclose(logits.sum(axis=1), 1, atol=0.01))
+
     @cached_property
     def floored(self) -> Predictions:
         """The rows for whatever is fitted: one probability of 0 would make a likelihood 0."""
@@ -65,7 +68,7 @@ def read(path: Path, layout: Layout, labels: Path | None = None) -> Reading:
         _add_labels(roles, ids, labels)
     groups, scores = roles.groups(), roles.scores()
     loss = layout.loss and roles.named(layout.loss)
-    references = roles.find("references")
+    references = shapes.references(roles)
     label = None if references else roles.find("label")
     shown: dict[str, str] = {}
     names: list[str]
@@ -74,13 +77,14 @@ def read(path: Path, layout: Layout, labels: Path | None = None) -> Reading:
         if not (answer and references):
             sheet.fail(f"judging needs an `answer` and its `references`. {roles.listing()}")
         correct = answers.judge(sheet, answer, references, layout.judge or "exact")
-        kind, names, fields = "confidence", [], _flagged(roles, correct)
+        kind, names, fields = "confidence", [], shapes.flagged(roles, correct)
         shown = {"Answer": answer, "References": references}
     else:
-        kind, names, fields = _labelled(roles, label)
+        kind, names, fields = shapes.labelled(roles, label)
         if "question" in sheet.columns:
             shown = {"Question": roles.named("question")}
-    if kind != "confidence" and (counts := roles.family("votes")) and not roles.is_lone(counts):
+    counts = roles.family("votes") if kind != "confidence" else None
+    if counts and not roles.is_lone(counts) and counts.columns[0].lower().startswith("vote"):
         fields["votes"] = votes.counts(roles, counts, names)
     losses = sheet.numbers(loss) if loss else None
     if loss and losses is not None:
@@ -98,7 +102,7 @@ def read_unlabelled(sheet: Sheet, layout: Layout, kind: str, known: Sequence[str
     fields: dict[str, Any] = {"labels": np.full(len(sheet), NO_CLASS)}
     names = list(known)
     if kind == "confidence":
-        fields |= {"confidence": _confidence(roles), "predicted": np.zeros(len(sheet), int)}
+        fields |= {"confidence": shapes.confidence(roles), "predicted": np.zeros(len(sheet), int)}
         if known and (predicted := roles.find("predicted")):
             codes, texts = sheet.categories(predicted)
             names += [
@@ -108,7 +112,7 @@ def read_unlabelled(sheet: Sheet, layout: Layout, kind: str, known: Sequence[str
         else:
             names = []
         return _reading(roles, ids, kind, names, fields, scores)
-    family = _family(roles, kind)
+    family = shapes.class_columns(roles, kind)
     if family is None:
         sheet.fail(f"the policy needs {kind} by class. {roles.listing()}")
     found = outputs.by_class(roles, family._replace(kind=family.kind.replace("scores", kind)))
@@ -159,112 +163,3 @@ def _add_labels(roles: Roles, ids: Array | None, path: Path) -> None:
     sheet.columns[name] = column_of(np.array(texts)[codes[rows]])
     sheet.notes.append(note)
     roles.layout = replace(roles.layout, label=name)
-
-
-def _family(roles: Roles, first: str = "logits") -> Family | None:
-    if roles.layout.columns:
-        return roles.flagged_family(roles.layout.columns)
-    return roles.family(
-        *dict.fromkeys([roles.layout.kind or first, "logits", "probabilities", "scores"])
-    )
-
-
-def _labelled(roles: Roles, label: str | None) -> tuple[str, list[str], dict[str, Any]]:
-    """The kind, the classes, and the fields of `Predictions` that say what was predicted."""
-    sheet, layout = roles.sheet, roles.layout
-    family = None if layout.confidence or layout.correct else _family(roles)
-    texts = [t for t in sheet.categories(label)[1] if t not in layout.outside] if label else []
-    if family is None and not layout.confidence:
-        family = _named_after(roles, texts)
-    lone = family is not None and roles.is_lone(family)
-    if family is None or (lone and not layout.columns and _is_confidence(roles, family, texts)):
-        return _bare(roles, label)
-    if label is None:
-        sheet.fail(
-            f"no column is `label`. Name it with --label, or give --labels. {roles.listing()}"
-        )
-    found_by_class = outputs.by_class(roles, family)
-    logits, named = found_by_class.logits, len(family.columns) > 1
-    if named:
-        names = family.classes
-    elif lone:
-        names, named = classes.binary(sheet, family.columns[0], texts, family.classes[0]), True
-    else:
-        names = classes.numbered(logits.shape[1])
-    labels = classes.labels(sheet, label, names, named, layout, by_name=lone)
-    if found_by_class.kind == "logits" and not lone:
-        absent = np.isneginf(logits[np.arange(len(labels)), labels]) & (labels != NO_CLASS)
-        sheet.refuse(absent, label, "that class's logit is -inf, which marks an absent option")
-    sheet.notes.append(f"`{label}`: the label.")
-    return found_by_class.kind, names, {"logits": logits, "labels": labels}
-
-
-def _named_after(roles: Roles, labels: list[str]) -> Family | None:
-    """Columns such as `cat` and `dog`, if every label has one."""
-    free = [name for name in roles.sheet.columns if name not in roles.used]
-    found = dict(zip(free, classes.places(free, labels), strict=True))
-    if len(labels) < 2 or not set(found.values()) >= set(range(len(labels))):
-        return None
-    for name in free:
-        if found[name] < 0 and not is_usual(name) and roles.sheet.holds_numbers(name):
-            roles.sheet.fail(
-                f"`{name}` could be the column of a class that is never the label. List the "
-                "classes' columns with --columns."
-            )
-    return roles.family_of([name for name in free if found[name] >= 0])
-
-
-def _is_confidence(roles: Roles, family: Family, labels: list[str]) -> bool:
-    """Whether a lone column is the confidence in a prediction, or speaks of one of two classes."""
-    sheet, column, free = roles.sheet, family.columns[0], Roles(roles.sheet, roles.layout)
-    free.used |= roles.used
-    if family.classes[0] and len(labels) <= 2 and not free.find("confidence"):
-        return False
-    if not (predicted := free.find("predicted")):
-        return bool(free.find("correct"))
-    (codes, texts), values = sheet.categories(predicted), sheet.numbers(column)
-    if len(texts) != 2 or len(labels) > 2 or free.find("confidence"):
-        return True
-    low, high = sorted((values[codes == 0], values[codes == 1]), key=np.min)
-    middle = 0 if family.kind == "logits" else 0.5
-    if low.max() <= middle <= high.min():
-        return False
-    if low.max() < high.min() and min(len(low), len(high)) >= 5:
-        sheet.fail(
-            f"`{column}` splits the two predicted classes, so it could be one class's probability "
-            f"or the confidence. Give --columns {column} or --confidence {column}."
-        )
-    return True
-
-
-def _confidence(roles: Roles) -> Array:
-    column = roles.find("confidence")
-    if column is None:
-        family = _family(roles)
-        if family is None or not roles.is_lone(family):
-            roles.sheet.fail(f"no column is a confidence. {_SHAPES} {roles.listing()}")
-        column = roles.named(family.columns[0])
-    return outputs.confidence(roles.sheet, column)
-
-
-def _flagged(roles: Roles, correct: Array) -> dict[str, Any]:
-    predicted = np.zeros(len(correct), int)
-    return {"confidence": _confidence(roles), "predicted": predicted, "labels": ~correct}
-
-
-def _bare(roles: Roles, label: str | None) -> tuple[str, list[str], dict[str, Any]]:
-    sheet, layout = roles.sheet, roles.layout
-    predicted = None if layout.correct else roles.find("predicted")
-    correct = None if layout.predicted else roles.find("correct")
-    if not (label and predicted):
-        if correct is None:
-            sheet.fail(f"its predictions were not found. {_SHAPES} {roles.listing()}")
-        sheet.notes.append(f"`{correct}`: whether the prediction was right.")
-        return "confidence", [], _flagged(roles, sheet.flags(correct))
-    names, labels, guesses = classes.shared(sheet, label, predicted, layout)
-    if correct:
-        rule = f"`{predicted}` and `{label}` say otherwise. Choose with --correct or --predicted"
-        sheet.refuse(sheet.flags(correct) != (labels == guesses), correct, rule)
-    sheet.notes.append(f"`{label}`: the label. `{predicted}`: the prediction.")
-    fields = {"confidence": _confidence(roles), "predicted": guesses, "labels": labels}
-    return "confidence", names, fields

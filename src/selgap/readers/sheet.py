@@ -85,9 +85,11 @@ class Sheet:
             return table
         name, column = names[0], self.columns[names[0]]
         if not isinstance(column, np.ndarray):
-            if not hasattr(column.type, "value_type"):
+            if not pa.types.is_nested(column.type):
                 bare = pc.utf8_trim(self._strings(name), "[]() \t\r\n")
                 column = pc.split_pattern_regex(bare, r"\s*[,;]\s*|\s+")
+            elif not hasattr(column.type, "value_type"):
+                self.fail(f"the column `{name}` must hold lists of numbers, not {column.type}.")
             widths = np.asarray(pc.list_value_length(column).fill_null(0))
             self.refuse(widths == 0, name, "it must be a list of numbers")
             rule = f"the first row's list has {widths[0]} entries (an absent option is -inf)"

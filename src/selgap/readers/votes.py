@@ -10,6 +10,7 @@ from selgap.checks import Array
 from selgap.readers import classes, joins, outputs
 from selgap.readers.formats import open_sheet
 from selgap.readers.layout import Family, Layout, Roles
+from selgap.readers.sheet import Sheet
 
 
 def read(
@@ -21,7 +22,8 @@ def read(
         sheet.fail("votes need predictions that name a class, not only whether they were right.")
     roles = Roles(sheet, Layout(id=layout.id if layout.id in sheet.columns else None))
     family = roles.family("votes", "scores")
-    if family is None or roles.is_lone(family):
+    lone = family.columns[0] if family and roles.is_lone(family) else None
+    if family is None or lone:
         found = zip(sheet.columns, classes.places(list(sheet.columns), names), strict=True)
         own = [column for column, place in found if place >= 0]
         family = Family("votes", own, own) if len(own) > 1 else None
@@ -37,18 +39,29 @@ def read(
         own_ids, row = np.unique(voters, return_inverse=True)
         table = np.zeros((len(own_ids), len(names)), int)
         chosen = classes.labels(sheet, column, names, True, replace(layout, outside=()))
-        np.add.at(table, (row, chosen), 1)
+        sheet.notes.append(f"`{column}`: one vote a row.")
+        weights = np.ones(len(sheet), int)
+        if lone not in (None, column):
+            weights = _whole(sheet, [str(lone)])[:, 0]
+            sheet.notes[-1] = f"`{column}`: the vote. `{lone}`: how many gave it."
+        np.add.at(table, (row, chosen), weights)
     places, note = joins.join(ids, rows, own_ids, len(table), sheet.name)
-    return table[places], note
+    return table[places], " ".join([note, *sheet.notes[1:]])
 
 
 def counts(roles: Roles, family: Family, names: Sequence[str]) -> Array:
     sheet, columns = roles.sheet, family.columns
     roles.used.update(columns)
-    table = sheet.table(columns)
-    bad = (table < 0) | (table != np.floor(table)) | (table > 1e9)
-    outputs.refuse(sheet, columns, bad, "votes are whole counts: shares hide how many voted")
+    table = _whole(sheet, columns)
+    sheet.notes.append(f"`{columns[0]}`{' and so on' * (len(columns) > 1)}: counts of votes.")
     if not (voted := table.any(axis=1)).all():
         sheet.fail(f"{sheet.place(int(voted.argmin()))} has no votes. Each row needs one.")
     own = family.classes if len(columns) > 1 else classes.numbered(table.shape[1])
-    return table[:, classes.order(sheet.name, own, names)].astype(np.int64)
+    return table[:, classes.order(sheet.name, own, names)]
+
+
+def _whole(sheet: Sheet, columns: list[str]) -> Array:
+    table = sheet.table(columns)
+    bad = (table < 0) | (table != np.floor(table)) | (table > 1e9)
+    outputs.refuse(sheet, columns, bad, "votes are whole counts: shares hide how many voted")
+    return table.astype(np.int64)

@@ -176,13 +176,7 @@ def _comparison(settings: dict[str, Any]) -> Table:
         cell = {
             key: row[key] for key in ("source", "dataset", "split", "model", "method", "metric")
         }
-        left_open = ours and (
-            row["dataset"] == "moons"
-            or row["ours"]["method"] == "lora_de"
-            or row["ours"]["evaluate_on"] == "quartiles"
-        )
-        own_recipe = "the paper leaves this recipe open, so it is ours" if left_open else ""
-        note = "; ".join(filter(None, (row["note"], own_recipe)))
+        note = row["note"]
         status = {"published": float(row["value"]), "status": "measured" if ours else NOT_RUN}
         found = (ours or Estimate(np.nan, np.nan, np.nan, ""))._asdict()
         records.append(cell | status | found | {"note": note})

@@ -174,6 +174,13 @@ class Measurements:
             "fitted": method.is_fitted,
         }
         inputs = {"predictions": self.predictions(cell, runs), "annotations": annotations}
+        if method.is_fitted and cell.model in config.imported_models:
+            fitted_on = self._predict(cell._replace(split="validation"), runs[0], None)
+            if fitted_on.settings["contents"] == runs[0].settings["contents"]:
+                raise ValueError(
+                    f"`{cell.model}` has one file for both `validation` and `{cell.split}`. Give "
+                    f"`{cell.method}` other rows to be fitted on."
+                )
         if method.fit:
             settings |= method.model_dump(include={"fit", "options"})
             held_out = cell._replace(split="validation", evaluate_on=None)

@@ -9,7 +9,7 @@ from typing import Any
 from selgap.study.config import Claim, Config, Evidence, Figure, Panel, Table
 from selgap.study.job import Job, numbered
 from selgap.study.measurements import Cell, Measurements, cells
-from selgap.study.published import follows_paper, our_cell, published
+from selgap.study.published import annotated, follows_paper, our_cell, published
 from selgap.study.validation import BUILT_IN_TABLES
 
 SUFFIXES = {"figure": ("pdf", "png"), "table": ("csv", "md", "tex")}
@@ -132,7 +132,8 @@ class Plan:
         for row in published():
             ours = self._series.get((cell := our_cell(row), "decompose", False))
             comparable = ours and follows_paper(self._runs, cell)
-            rows.append(row | {"ours": ours if comparable else None})
+            note = annotated(row["note"], cell) if comparable else row["note"]
+            rows.append(row | {"ours": ours if comparable else None, "note": note})
         return {"kind": "comparison", "rows": rows}
 
     def _results(self) -> dict[str, Any]:

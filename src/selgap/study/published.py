@@ -29,6 +29,12 @@ def our_cell(row: dict[str, str]) -> Cell:
     return Cell(dataset, model, method, split, None)
 
 
+def annotated(note: str, cell: Cell) -> str:
+    left_open = cell.dataset in _MOONS.values() or cell.method == "lora_de"
+    ours = "the paper leaves this recipe open, so it is ours"
+    return "; ".join(filter(None, [note, ours * (left_open or cell.evaluate_on == "quartiles")]))
+
+
 def follows_paper(runs: Runs, cell: Cell) -> bool:
     """Whether the cell is trained by the paper's recipe. The paper gives none for moons."""
     if cell.dataset in _MOONS.values():
