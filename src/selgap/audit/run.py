@@ -86,8 +86,8 @@ def audit(
     found["recoverable"] = found["scores"].get("learned", {}).get("change")
     if change := found["recoverable"]:
         found["recoverable"] = {
-            "value": -change["value"],
-            "interval": [-v for v in change["interval"][::-1]],
+            "value": 0 - change["value"],  # not -0.0
+            "interval": [0 - v for v in change["interval"][::-1]],
         }
     return found | {"advice": advise(found)}, policy
 
