@@ -10,7 +10,8 @@ run: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
 
 test: .venv/installed
-	$(BIN)/pytest -n 2 --dist loadfile -m "not (real_data or real_models or browser or slurm or slow or wheel)"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile \
+		-m "not (real_data or real_models or browser or slurm or slow or wheel)"
 
 test-all: .venv/installed
 	$(BIN)/pytest
