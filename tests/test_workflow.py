@@ -1,5 +1,6 @@
 """The workflow as a user runs it: what runs again after each change, and how it fails."""
 
+import json
 import os
 import re
 import shutil
@@ -165,9 +166,10 @@ def test_a_failed_run_is_named_and_status_shows_it(project):
 
 def test_status_estimates_from_finished_jobs(project):
     assert "about 0 s of job time and 0 bytes" in selgap(project, "status")
-    shown = selgap(project, "status", "--config", "seeds=4")
-    spent, left = re.search(r"train +6 +0 +6 +0 +([\d.]+) s +([\d.]+) s", shown).groups()
-    assert float(left) == pytest.approx(float(spent), abs=1)  # as many runs again
+    for receipt in project.folder.glob("runs/train/*/receipt.json"):
+        receipt.write_text(json.dumps(json.loads(receipt.read_text()) | {"seconds": 30}))
+    shown = selgap(project, "status", "--config", "seeds=6")
+    assert re.search(r"train +6 +0 +12 +0 +3.0 min +6.0 min", shown)
     assert "none like them" in selgap(project, "status", "paper")
 
 
