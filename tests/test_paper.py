@@ -34,6 +34,7 @@ SMALL = {
     "objectives": {"cross_entropy": {"training": {"history": 2}}},
     "presets": {
         "paper": {
+            "fewer_seeds": {"sat": 1, "gamblers": 1, "selective_net": 1},
             "tables": {"leaderboard": {"select": LEADERBOARD}},
             "figures": {"leaderboard": {"rows": [[LEADERBOARD[0] | {"plot": "cost"}]]}},
         }
@@ -82,7 +83,7 @@ def test_every_rule_has_run_and_nothing_twice(paper):
         "read",
     }
     runs = Counter(path.name.rpartition("-")[0] for path in (paper.folder / "runs/train").iterdir())
-    assert (len(runs), set(runs.values())) == (2 * 33, {1})
+    assert (len(runs), set(runs.values())) == (2 * 19 + 14, {1})
     assert paper.planned("paper") == {}
 
 
