@@ -44,5 +44,9 @@ for view in view_names():
             target(study.preset, view),
 
 
+onstart:
+    drop_default_rate_limit()
+
+
 onerror:
     print(*failures(STARTED), sep="\n", file=sys.stderr)

@@ -43,6 +43,13 @@ def plan(preset):
     return plans[preset]
 
 
+def drop_default_rate_limit():
+    """Snakemake 9.27 starts an endless timer for it after each job, until they fill a core."""
+    limit = getattr(workflow.scheduler, "job_rate_limiter", None)
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 def target(preset, view=None):
     return lambda _: or_stop(plan(preset).target, view)
 
