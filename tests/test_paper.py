@@ -15,12 +15,11 @@ from conftest import Server
 from workflow import ROOT, Project, config, merged
 
 pytestmark = pytest.mark.slow
-# Every method, on one vision model and on the language model.
-VISION, LANGUAGE = (s.model_dump() for s in config().presets["paper"].tables["leaderboard"].select)
-LEADERBOARD = [
-    VISION | {"datasets": ["cifar10"], "models": ["cnn"]},
-    LANGUAGE | {"datasets": ["arc"]},
-]
+# Every method and calibrator, but on only one vision model and one set of questions.
+TABLES, ONE = config().presets["paper"].tables, {"datasets": ["cifar10"], "models": ["cnn"]}
+VISION, LANGUAGE = (selection.model_dump() for selection in TABLES["leaderboard"].select)
+LEADERBOARD = [VISION | ONE, LANGUAGE | {"datasets": ["arc"]}]
+CALIBRATORS = [TABLES["calibrators"].select[0].model_dump() | ONE]
 MOONS = ("moons", "moons_010", "moons_033", "moons_066", "moons_150")
 CARS = {"options": {"side": 40}, "view": {"crop": 36}, "validation": 0.3}
 SMALL = {
@@ -35,7 +34,11 @@ SMALL = {
     "presets": {
         "paper": {
             "fewer_seeds": {"sat": 1, "gamblers": 1, "selective_net": 1},
-            "tables": {"leaderboard": {"select": LEADERBOARD}},
+            "tables": {
+                "leaderboard": {"select": LEADERBOARD},
+                "calibrators": {"select": CALIBRATORS},
+            },
+            "claims": {"calibrators": [ONE]},
             "figures": {"leaderboard": {"rows": [[LEADERBOARD[0] | {"plot": "cost"}]]}},
         }
     },
