@@ -6,6 +6,7 @@ from pytest import approx
 from scipy import stats
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
+from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
 import selgap
@@ -73,12 +74,24 @@ def test_feature_scores_against_brute_force():
     distances = cdist(normalize(new.features), normalize(known.features))
     assert features.nearest_neighbour(known, 5)(new) == approx(-np.sort(distances)[:, 4])
     agreeing = known.labels[distances.argsort()[:, :5]] == new.answers[:, None]
-    assert features.agreement(known, 5)(new) == approx(agreeing.mean(axis=1))
+    weights = np.exp(-(np.sort(distances)[:, :5] ** 2) / 2 / 0.1)
+    share = (weights * agreeing).sum(axis=1) / weights.sum(axis=1)
+    assert features.agreement(known, 5, 0.1)(new) == approx(share)
     means = np.array([known.features[known.labels == label].mean(axis=0) for label in range(3)])
     covariance = np.cov((known.features - means[known.labels]).T, bias=True)
     inverse = np.linalg.inv(covariance + 0.01 * covariance.trace() / 4 * np.eye(4))
-    expected = cdist(new.features, means, "mahalanobis", VI=inverse).min(axis=1) ** 2
-    assert features.mahalanobis(known)(new) == approx(-expected)
+    squared = cdist(new.features, means, "mahalanobis", VI=inverse) ** 2
+    assert features.mahalanobis(known)(new) == approx(-squared.min(axis=1))
+
+    def leads(table):
+        return [row[k] - np.delete(row, k).max() for row, k in zip(table, new.answers, strict=True)]
+
+    assert features.mahalanobis_lead(known)(new) == approx(leads(-squared), abs=1e-5)
+    before, after = (np.c_[normalize(rows.features), np.ones(len(rows))] for rows in (known, new))
+    errors = np.eye(3)[known.labels] - softmax(known.logits, axis=1)
+    correction = Ridge(fit_intercept=False).fit(before, errors).predict(after)
+    corrected = softmax(new.logits, axis=1) + correction
+    assert features.corrected_lead(known)(new) == approx(leads(corrected), abs=1e-5)
 
 
 def test_learned_uses_the_features_and_stored_scores_at_hand():

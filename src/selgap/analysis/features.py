@@ -1,8 +1,10 @@
 """Scores from where a row lies among the validation rows, in the model's last hidden layer."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import softmax
 
 from selgap.analysis import learned as of_outputs
 from selgap.analysis.fitted import Fit, cross_fit
@@ -23,32 +25,39 @@ def nearest_neighbour(validation: Predictions, k: int = 10) -> Score:
     return score
 
 
-def agreement(validation: Predictions, k: int = 30) -> Score:
-    """The share of the k nearest rows whose label is the predicted class."""
+def agreement(validation: Predictions, k: int = 100, width: float = 0.02) -> Score:
+    """The share of the k nearest rows whose label is the predicted class, weighted by nearness."""
 
     def score(rows: Predictions) -> Array:
-        nearest = _neighbours(validation, rows, k)[0]
-        return (validation.labels[nearest] == rows.answers[:, None]).mean(axis=1)
+        nearest, cosines = _neighbours(validation, rows, k)
+        agrees = validation.labels[nearest] == rows.answers[:, None]
+        return np.average(agrees, axis=1, weights=softmax(cosines / width, axis=1))
 
     return score
 
 
 def mahalanobis(validation: Predictions) -> Score:
     """Minus the squared distance to the nearest class mean, under one shared covariance."""
+    closeness = _closeness(validation)
+    return lambda rows: closeness(rows).max(axis=1)
+
+
+def mahalanobis_lead(validation: Predictions) -> Score:
+    """How much nearer the predicted class's mean is than any other's."""
+    closeness = _closeness(validation)
+    return lambda rows: _lead(closeness(rows), rows.answers)
+
+
+def corrected_lead(validation: Predictions) -> Score:
+    """The prediction's lead in probability, once a ridge regression has corrected each class's."""
     inside = validation.inside()
-    features = inside.need_features().astype(np.float64)
-    classes, places = np.unique(inside.labels, return_inverse=True)
-    means = np.stack([features[places == place].mean(axis=0) for place in range(len(classes))])
-    spread = features - means[places]
-    variances, axes = np.linalg.eigh(spread.T @ spread / len(spread))
-    # A unit that never fired on these rows would otherwise put any row that fires it at infinity.
-    whiten = axes / np.sqrt(variances.clip(0) + (0.01 * variances.mean() or 1))
-    centres = means @ whiten
+    design, errors = _with_constant(inside), -softmax(inside.need_logits(), axis=1)
+    errors[np.arange(len(inside)), inside.labels] += 1
+    weights = np.linalg.solve(design.T @ design + np.eye(design.shape[1]), design.T @ errors)
 
     def score(rows: Predictions) -> Array:
-        points = rows.need_features() @ whiten
-        closeness = (2 * points @ centres.T - (centres**2).sum(axis=1)).max(axis=1)
-        return closeness - (points**2).sum(axis=1)
+        corrected = softmax(rows.need_logits(), axis=1) + _with_constant(rows) @ weights
+        return _lead(corrected, rows.answers)
 
     return score
 
@@ -57,9 +66,8 @@ def learned(validation: Predictions) -> Score:
     """`learned`, with these scores among its inputs where there are features."""
     if validation.features is None:
         return of_outputs.learned(validation)
-    fits: dict[str, Fit] = {
-        fit.__name__: fit for fit in (nearest_neighbour, agreement, mahalanobis)
-    }
+    each = nearest_neighbour, agreement, mahalanobis, mahalanobis_lead, corrected_lead
+    fits: dict[str, Fit] = {fit.__name__: fit for fit in each}
     # A validation row must not be its own neighbour, since no new row will be.
     crossed = {name: cross_fit(fit, validation, 10) for name, fit in fits.items()}
     model = of_outputs.learned(replace(validation, scores={**validation.scores, **crossed}))
@@ -70,6 +78,36 @@ def learned(validation: Predictions) -> Score:
         return model(replace(rows, scores={**rows.scores, **found}))
 
     return score
+
+
+def _closeness(validation: Predictions) -> Callable[[Predictions], Array]:
+    """Minus the squared Mahalanobis distances by class; -inf where a class has no row."""
+    inside = validation.inside()
+    features = inside.need_features().astype(np.float64)
+    classes, places = np.unique(inside.labels, return_inverse=True)
+    means = np.stack([features[places == place].mean(axis=0) for place in range(len(classes))])
+    spread = features - means[places]
+    variances, axes = np.linalg.eigh(spread.T @ spread / len(spread))
+    # A unit that never fired on these rows would otherwise put any row that fires it at infinity.
+    whiten = axes / np.sqrt(variances.clip(0) + (0.01 * variances.mean() or 1))
+    centres = means @ whiten
+
+    def closeness(rows: Predictions) -> Array:
+        points = rows.need_features() @ whiten
+        found = np.full((len(rows), max(classes[-1], rows.answers.max()) + 1), -np.inf)
+        found[:, classes] = 2 * points @ centres.T - (centres**2).sum(axis=1)
+        return found - (points**2).sum(axis=1, keepdims=True)
+
+    return closeness
+
+
+def _lead(by_class: Array, answers: Array) -> Array:
+    chosen = answers[:, None] == np.arange(by_class.shape[1])
+    return by_class[chosen] - np.where(chosen, -np.inf, by_class).max(axis=1)
+
+
+def _with_constant(rows: Predictions) -> Array:
+    return np.column_stack([_directions(rows), np.ones(len(rows))])
 
 
 def _neighbours(known: Predictions, rows: Predictions, k: int) -> tuple[Array, Array]:
