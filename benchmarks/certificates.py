@@ -16,7 +16,7 @@ from selgap.checks import Array
 from selgap.readers.layout import Layout
 from selgap.readers.reading import read
 
-RISK, DELTA, DRAWS = 0.01, 0.1, 300
+RISK, DELTA, DRAWS = 0.01, 0.1, 100
 
 
 def run(options: Namespace) -> None:
