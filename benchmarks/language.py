@@ -46,9 +46,9 @@ def run(options: Namespace) -> None:
     for title, peer, *work in (
         ("MMLU 5-shot, 95 questions, lm-evaluation-harness", by_harness, facts[5:], facts[:5]),
         (
-            "ARC 25-shot, 48 questions, a plain batched pass",
+            "ARC 25-shot, 32 questions, a plain batched pass",
             partial(_plain, model, prompter),
-            science[:48],
+            science[:32],
             arc["train"][:25],
         ),
     ):
