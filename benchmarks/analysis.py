@@ -77,7 +77,8 @@ def _bootstrap() -> None:
         return over_draws(bootstrap.area_draws(scores, correct, weights)["eaurc"])
 
     def eaurc(scores: Array, correct: Array) -> float:
-        return _aurc(correct[np.argsort(-scores)]) - _aurc(np.arange(len(correct)) < correct.sum())
+        ordered = correct[np.argsort(-scores)].astype(bool)  # scipy hands it over as floats
+        return _aurc(ordered) - _aurc(np.arange(len(ordered)) < ordered.sum())
 
     def peer() -> tuple[float, float]:
         settings = {"n_resamples": 1000, "paired": True, "method": "percentile", "rng": 0}

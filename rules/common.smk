@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import sys
@@ -12,6 +13,7 @@ from selgap.study.store import drop_moved_links
 from selgap.study.validation import BUILT_IN_TABLES, validate
 
 STARTED = time.time()
+gc.set_threshold(50_000, 10, 1000)  # the plan only grows, so collecting finds little
 sys.path.append(os.getcwd())  # for users' own definitions
 
 
