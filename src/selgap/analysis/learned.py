@@ -40,10 +40,11 @@ class Learned:
 
 def learned(validation: Predictions) -> Learned:
     """Fit it, and keep it only if in cross-validation on these rows it clearly beats MSP."""
-    correct, answers, base = validation.correct, validation.answers, msp(validation)
+    correct, answers = validation.correct, validation.answers
     if min(correct.sum(), (~correct).sum()) < _FEWEST_ERRORS:
         return Learned()
     inputs = _inputs(validation)
+    base = inputs["msp"]
     quantiles = {name: np.quantile(v, ndtr(_LEVELS)).tolist() for name, v in inputs.items()}
     design = _design(inputs, quantiles, answers, answers.max() + 1)
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from selgap.analysis.certificates import Certificate, certify
 from selgap.analysis.curves import evaluate
@@ -32,12 +33,13 @@ def names(reading: Reading) -> list[str]:
     return [name for name in allowed if fits or name in FIXED] + list(_stored(reading))
 
 
+@threadpool_limits.wrap(1)  # on the fits' short vectors, further threads only get in the way
 def all_scores(
     reading: Reading, progress: Callable[[str], None]
 ) -> tuple[dict[str, Array], Array | None]:
     """The scores by name; and the log-odds after temperature, where it can be fitted."""
     found: dict[str, Array] = {}
-    tempered, stored = None, _stored(reading)
+    tempered, base, stored = None, None, _stored(reading)
     for name in names(reading):
         progress(f"Scoring by {name}")
         if name not in FITTED:
@@ -47,7 +49,8 @@ def all_scores(
             continue
         crossed = cross_fit(FITTED[name][0], reading.floored, most=MOST_ROWS)
         tempered = crossed if name == "temp" else tempered
-        ranking = pooled(crossed, base := msp(reading.floored))
+        base = msp(reading.floored) if base is None else base
+        ranking = pooled(crossed, base)
         found[name] = next(iter(found.values())) if ranking is base else ranking
     return found, tempered
 
