@@ -238,6 +238,42 @@ presets:
       shift: [*by_shear, *by_rotation, *by_translation, {<<: *short_shift, along: splits}]
       loss_prediction: [*short]
 
+  column:
+    description: >-
+      One column of the paper's table 2 at full size, on a CPU: SimpleCNN on CIFAR-10 for 200 epochs.
+      It is one seed, so the intervals cover the draw of test images and not that of the training.
+    seeds: 1
+    figures:
+      figure5:
+        caption: >-
+          Curves, and reliability before and after temperature scaling. A marker's area follows the
+          share of rows in its bin.
+        rows:
+          - - {plot: curves, <<: &full {datasets: [cifar10], models: [cnn]}, methods: [msp, temp, learned]}
+            - {plot: reliability, each: methods, <<: *full, methods: [msp, temp]}
+      budget:
+        caption: >-
+          The error budget and the paper's bound, from CIFAR-10H's votes. The expected gap is that
+          against a random annotator, and each term has its bracket in parentheses.
+        rows:
+          - - {plot: budget, <<: &full_10h {<<: *full, evaluate_on: cifar10h}}
+            - {plot: bound, <<: *full_10h}
+    tables:
+      table2:
+        caption: SimpleCNN with and without temperature scaling.
+        select: [{<<: *full, methods: [msp, temp]}]
+      leaderboard:
+        <<: *leaderboard
+        select:
+          - <<: *full
+            methods: [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis, head,
+                      dynamics, learned_final, learned]
+      budget: {<<: *budget, select: [{<<: *full_10h, methods: [msp, temp, learned]}]}
+      bound: {<<: *bound, select: [*full_10h]}
+    claims:
+      temperature_ece: [*full]
+      temperature_gap: [*full]
+
   paper:
     description: >-
       The experiments of Rabanser and Papernot (2025). The table of runs below gives the
