@@ -13,6 +13,8 @@ from scipy.special import softmax
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import selgap as library
+from selgap.analysis.losses import evaluate_loss
+from selgap.readers.answers import anls
 
 from command import NAMES, audit, frame, model, refusal, saved, selgap
 
@@ -121,7 +123,6 @@ def test_shift():
 
 def test_unequal_costs():
     # Risks 0, 2, 4/3, 5/4 against the oracle's 0, 0, 1/3, 5/4.
-    assert library.evaluate_loss([4, 3, 2, 1], [0, 4, 0, 1]).eaurc == approx(3 / 4)
     by_column = audit(saved(FOUR.assign(paid=[0, 4, 0, 1]), "a.csv"), "--loss", "paid")
     assert by_column["loss"]["confidence"]["eaurc"]["value"] == approx(3 / 4)
     Path("b.csv").write_text("prob_a,prob_b,label\n.95,.05,a\n.8,.2,b\n.3,.7,b\n.4,.6,a\n")
@@ -134,7 +135,7 @@ def test_unequal_costs():
 def test_zero_one_loss_is_the_plain_case():
     rng = np.random.default_rng(0)
     scores, correct = rng.integers(5, size=50), rng.random(50) < 0.7
-    plain, general = library.evaluate(scores, correct), library.evaluate_loss(scores, ~correct)
+    plain, general = library.evaluate(scores, correct), evaluate_loss(scores, ~correct)
     for area in ("aurc", "eaurc", "naurc"):
         assert getattr(general, area) == approx(getattr(plain, area))
 
@@ -154,7 +155,7 @@ def test_rows_from_outside_the_classes():
 def test_generated_answers():
     answers = [" PARIS", "kitten", "None", "no"]
     references = [["Lyon", "Paris"], ["sitting"], ["none"], ["yes"]]
-    assert library.anls(answers, references) == approx([1, 4 / 7, 1, 0])
+    assert list(map(anls, answers, references)) == approx([1, 4 / 7, 1, 0])
     table = FOUR[["confidence"]].assign(answer=answers, references=references)
     table.to_json("a.jsonl", orient="records", lines=True)
     for path in ("a.jsonl", saved(table, "a.csv")):

@@ -4,12 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from selgap.analysis.answers import anls as anls
     from selgap.analysis.budget import decompose as decompose
     from selgap.analysis.calibration import ece as ece
     from selgap.analysis.certificates import certify as certify
     from selgap.analysis.curves import evaluate as evaluate
-    from selgap.analysis.losses import evaluate_loss as evaluate_loss
     from selgap.analysis.temperature import fit_temperature as fit_temperature
     from selgap.estimator import SelectiveClassifier as SelectiveClassifier
     from selgap.policy import Policy as Policy
@@ -17,12 +15,10 @@ if TYPE_CHECKING:
 _MODULES = {
     "Policy": "policy",
     "SelectiveClassifier": "estimator",
-    "anls": "analysis.answers",
     "certify": "analysis.certificates",
     "decompose": "analysis.budget",
     "ece": "analysis.calibration",
     "evaluate": "analysis.curves",
-    "evaluate_loss": "analysis.losses",
     "fit_temperature": "analysis.temperature",
 }
 __all__ = list(_MODULES)

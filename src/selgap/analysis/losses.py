@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from selgap import checks
 from selgap.analysis.ranking import top_means
 from selgap.checks import Array
 
@@ -34,11 +32,8 @@ class LossEvaluation:
     curve: LossCurve
 
 
-def evaluate_loss(scores: ArrayLike, losses: ArrayLike) -> LossEvaluation:
+def evaluate_loss(scores: Array, losses: Array) -> LossEvaluation:
     """Judge `scores` against an oracle that accepts the rows by ascending loss."""
-    scores, losses = checks.numbers(scores, "scores"), checks.numbers(losses, "losses")
-    checks.refuse(np.isinf(losses), losses, "losses", "it must be finite")
-    checks.same_rows(scores=scores, losses=losses)
     losses = losses.astype(np.float64)
     risk, oracle = top_means(losses, scores), top_means(losses, -losses)
     rounding = 1e-12 * abs(losses).max()

@@ -6,7 +6,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from selgap.analysis.answers import anls
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
 from selgap.checks import Array
 from selgap.readers.sheet import Sheet
 
@@ -16,10 +18,16 @@ _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 def judge(sheet: Sheet, answer: str, references: str, rule: str) -> Array:
     known = [_texts(cell) for cell in sheet.cells(references)]
     sheet.refuse([not texts for texts in known], references, "it needs a reference")
-    similarity = anls(map(str, sheet.cells(answer)), known)
+    similarity = np.array(list(map(anls, map(str, sheet.cells(answer)), known)))
     how = "an ANLS of 0.5 or more" if rule == "anls" else "exact match, in any case"
     sheet.notes.append(f"`{answer}`: generated answers, judged against `{references}` by {how}.")
     return similarity >= (0.5 if rule == "anls" else 1)
+
+
+def anls(answer: str, references: list[str]) -> float:
+    """The normalised Levenshtein similarity to the closest reference. An exact match has 1."""
+    given, *known = (text.strip().lower() for text in (answer, *references))
+    return max(Levenshtein.normalized_similarity(given, text) for text in known)
 
 
 def _texts(cell: Any) -> list[str]:
