@@ -36,6 +36,14 @@ def local_copy(name: str, files: Files, folders: list[str]) -> Path | None:
     return None
 
 
+def link(target: Path, folder: Path) -> dict[str, Any]:
+    if target.is_symlink():
+        target.unlink()
+    if not target.exists():
+        target.symlink_to(folder)
+    return {"origin": "a local copy"}
+
+
 def verify(root: Path, files: Files) -> None:
     for file, checksum in files.items():
         if not (root / file).exists():

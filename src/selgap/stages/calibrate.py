@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from selgap.definitions import load
-from selgap.stages.splits import read_members, split_file, split_names
+from selgap.splits import read_members, split_file, split_names
 from selgap.study.job import Job
 
 

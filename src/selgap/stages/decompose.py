@@ -11,7 +11,7 @@ from selgap.data.annotations import Annotations
 from selgap.definitions import load
 from selgap.predictions import Predictions
 from selgap.results import Result
-from selgap.stages.splits import read_split
+from selgap.splits import read_split
 from selgap.study.job import Job
 
 _SLOW_DRAWS = 200

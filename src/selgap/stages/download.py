@@ -10,10 +10,10 @@ from selgap.study.job import Job
 def run(job: Job) -> dict[str, Any]:
     target, hints = job.folder / "files", job.hints
     if "path" in hints:
-        return link(target, Path(hints["path"]))
+        return sources.link(target, Path(hints["path"]))
     files = job.settings["files"]
     if copy := sources.local_copy(hints["subfolder"], files, hints["folders"]):
-        return link(target, copy)
+        return sources.link(target, copy)
     if target.is_symlink():
         target.unlink()
     try:
@@ -26,11 +26,3 @@ def run(job: Job) -> dict[str, Any]:
             f"DIR/{hints['subfolder']}/ and set SELGAP_DATA=DIR, or leave this source out with "
             f"`--config exclude=[{job.name}]`."
         ) from error
-
-
-def link(target: Path, folder: Path) -> dict[str, Any]:
-    if target.is_symlink():
-        target.unlink()
-    if not target.exists():
-        target.symlink_to(folder)
-    return {"origin": "a local copy"}

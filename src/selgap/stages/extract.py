@@ -5,7 +5,7 @@ from selgap.language.extraction import extract
 from selgap.language.models import load_model
 from selgap.language.prompts import Prompter
 from selgap.runtime import devices
-from selgap.stages.splits import split_file
+from selgap.splits import split_file
 from selgap.study.job import Job
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from selgap.predictions import Predictions
-from selgap.stages.splits import read_split, split_file
+from selgap.splits import read_split, split_file
 from selgap.study.job import Job
 
 

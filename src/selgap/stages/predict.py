@@ -10,7 +10,7 @@ from selgap.data.dataset import Dataset
 from selgap.files import read_json
 from selgap.runtime import devices
 from selgap.runtime.checkpoints import RECORD
-from selgap.stages.splits import split_file
+from selgap.splits import split_file
 from selgap.study.job import Job
 from selgap.vision.batches import Batches, View
 from selgap.vision.classifier import Classifier, history_file, weights_file

@@ -11,7 +11,7 @@ from selgap.checks import Array
 from selgap.definitions import load
 from selgap.predictions import Predictions
 from selgap.results import Result
-from selgap.stages.splits import read_members
+from selgap.splits import read_members
 from selgap.study.job import Job
 from selgap.vision.loss_predictor import fit_loss_predictor
 

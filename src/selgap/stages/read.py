@@ -6,7 +6,7 @@ from pathlib import Path
 
 from selgap.readers.layout import Layout
 from selgap.readers.reading import read
-from selgap.stages.splits import split_file
+from selgap.splits import split_file
 from selgap.study.job import Job
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from typing import Any
 
 from selgap.data.questions import QuestionSet
 from selgap.definitions import load
-from selgap.stages.splits import read_split
+from selgap.splits import read_split
 from selgap.study.job import Job
 
 

@@ -2,7 +2,7 @@
 
 from selgap.analysis.shift import mmd_test
 from selgap.results import Result
-from selgap.stages.splits import read_split
+from selgap.splits import read_split
 from selgap.study.job import Job
 
 
