@@ -4,8 +4,8 @@ import re
 import sys
 import time
 
-from selgap.study.execution import failures
 from selgap.study.job import RECEIPT
+from selgap.study.logs import failures
 from selgap.study.plan import Plan
 from selgap.study.resources import is_tiny, request
 from selgap.study.site import site

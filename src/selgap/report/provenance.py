@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from selgap.files import read_json
-from selgap.study.execution import environment
+from selgap.study.environment import environment
 from selgap.study.job import RECEIPT
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from selgap.study import store
-from selgap.study.execution import last_words
 from selgap.study.job import Job
+from selgap.study.logs import last_words
 from selgap.study.plan import Plan
 from selgap.study.resources import gigaflops
 

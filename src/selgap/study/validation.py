@@ -91,7 +91,7 @@ def _references(config: Config) -> Iterator[tuple[str, str, Iterable[str | None]
             [t.against for t in preset.tables.values()],
             methods,
         )
-        for place, selection in selections(preset):
+        for place, selection in _selections(preset):
             where = f"presets.{name}.{place}"
             yield where, "dataset", selection.datasets, datasets
             yield where, "model", selection.models, models
@@ -100,7 +100,7 @@ def _references(config: Config) -> Iterator[tuple[str, str, Iterable[str | None]
             yield where, "shift or annotation", [selection.evaluate_on], test_sets
 
 
-def selections(preset: Preset) -> Iterator[tuple[str, Selection]]:
+def _selections(preset: Preset) -> Iterator[tuple[str, Selection]]:
     for name, figure in preset.figures.items():
         yield from ((f"figures.{name}", panel) for row in figure.rows for panel in row)
     for name, table in preset.tables.items():
