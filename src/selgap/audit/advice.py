@@ -1,12 +1,11 @@
 """What to do next, as far as the measurements support it."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from selgap.audit.scoring import FEWEST_ROWS
-from selgap.report.tables import number, with_interval
-
-Findings = dict[str, Any]
+from selgap.audit.views import Findings
+from selgap.report.text import number, with_interval
 
 
 class Advice(NamedTuple):

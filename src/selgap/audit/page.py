@@ -12,7 +12,7 @@ from selgap.audit import views
 from selgap.audit.views import Findings
 from selgap.report.html import template
 from selgap.report.style import GREY, STYLE, colour, draw_curve, draw_reliability
-from selgap.report.tables import number, with_interval
+from selgap.report.text import number, with_interval
 
 
 def render(found: Findings) -> str:

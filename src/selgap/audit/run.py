@@ -2,20 +2,19 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from selgap.analysis.certificates import check_guarantee
-from selgap.analysis.curves import evaluate, operating_points, thinned_places
 from selgap.analysis.scores import confidence, msp
-from selgap.audit import scoring, sections
+from selgap.audit import certifying, scoring, sections
 from selgap.audit.advice import advise
 from selgap.audit.uncertainty import Bootstrap, share
 from selgap.checks import Array
-from selgap.policy import STORED, Policy
+from selgap.policy import Policy
 from selgap.readers import costs, votes
 from selgap.readers.layout import Layout
 from selgap.readers.reading import FLOOR, Reading, read
@@ -57,7 +56,10 @@ def audit(
         values, tempered = scoring.all_scores(reading, progress)
         eces = None if sure is None else sections.calibration(reading, sure, tempered, draws)
         base, ranking = next(iter(values.items()))
-        policy, decided = _decide(request, reading, others, ranking, progress)
+        certified = None
+        if request.risk is not None:
+            wanted = request.risk, request.delta, request.policy_score
+            certified = certifying.certified(reading, *wanted, progress)
     progress("Measuring")
     found: dict[str, Any] = {
         "n": len(rows),
@@ -73,22 +75,19 @@ def audit(
         "calibration": eces,
         "budget": sections.budget(rows, ranking, draws),
         "ties": sections.ties(ranking, sure, correct),
-        **decided,
+        "policy": certified and certifying.summary(certified, correct),
+        "groups": _groups(reading, ranking, certified),
         "comparisons": [sections.comparison(rows, other, draws) for other in others],
         "shift": shift,
         "outside": sections.outside(rows, values, draws),
         "loss": sections.losses(reading, {base: ranking}, matrix, draws),
         "confident_errors": sections.errors(reading, ranking, sure),
-        "curves": _curves(values, correct),
-        "thresholds": _thresholds(ranking, correct),
+        "curves": sections.curves(values, correct),
+        "thresholds": sections.thresholds(ranking, correct),
     }
-    # A lower bound on what a perfect score would remove; without a fit, it is not measured.
-    found["recoverable"] = found["scores"].get("learned", {}).get("change")
-    if change := found["recoverable"]:
-        found["recoverable"] = {
-            "value": 0 - change["value"],  # not -0.0
-            "interval": [0 - v for v in change["interval"][::-1]],
-        }
+    found["recoverable"] = sections.recoverable(found["scores"])
+    members = others if request.ensemble else [reading]
+    policy = certifying.policy(certified, members, request.layout) if certified else None
     return found | {"advice": advise(found)}, policy
 
 
@@ -124,47 +123,21 @@ def _read(request: Request) -> tuple[Reading, list[Reading]]:
     return reading.take(order), [other.take(order) for other in others]
 
 
-def _decide(
-    request: Request,
-    reading: Reading,
-    others: list[Reading],
-    ranking: Array,
-    progress: Callable[[str], None],
-) -> tuple[Policy | None, dict[str, Any]]:
-    """The policy, if one is asked for; and who is deferred, by it or else at a set coverage."""
-    policy = summary = None
-    rows, correct = np.arange(len(ranking)), reading.rows.correct
-    accepted = ranking >= np.quantile(ranking, 1 - _GROUP_COVERAGE, method="lower")
-    rule = f"the model's own confidence accepts {accepted.mean():.0%} of all rows"
-    if request.risk is not None:
-        name, parameters, certificate, held_out, values = scoring.certified(
-            reading, request.risk, request.delta, request.policy_score, progress
-        )
-        summary = asdict(certificate) | {"rows": len(held_out)}
-        guarantee = {key: summary[key] for key in ("risk", "delta", "coverage", "rows")}
-        flags: dict[str, Any] = {
-            k: getattr(request.layout, k)
-            for k in ("predicted", "confidence", "id", "columns", "kind", "score")
-        }
-        if name != "learned":  # which reads them all
-            flags["score"] = [parameters["name"]] if name == STORED and flags["score"] else None
-        given = others[0] if request.ensemble else reading
-        expected = {
-            "kind": given.kind,
-            "unit_scale": given.unit_scale,
-            "classes": reading.classes,
-            "members": len(others) if request.ensemble else 1,
-            "layout": {flag: value for flag, value in flags.items() if value},
-        }
-        policy = Policy(name, parameters, certificate.threshold, guarantee, expected)
-        uncertified = evaluate(values, correct[held_out]).coverage_at_risk(request.risk)
-        summary |= {"score": parameters.get("name", name), "uncertified_coverage": uncertified}
-        if certificate.threshold is not None:
-            rows, accepted = held_out, values >= certificate.threshold
-            rule = "the policy decides on the rows that certified it"
+def _groups(
+    reading: Reading, ranking: Array, certified: certifying.Certified | None
+) -> dict[str, Any] | None:
+    """Who is deferred: by the policy, or without one at a set coverage."""
+    if not reading.rows.groups:
+        return None
+    if certified and certified.certificate.threshold is not None:
+        rows, accepted = certified.rows, certified.values >= certified.certificate.threshold
+        rule = "the policy decides on the rows that certified it"
+    else:
+        rows = np.arange(len(ranking))
+        accepted = ranking >= np.quantile(ranking, 1 - _GROUP_COVERAGE, method="lower")
+        rule = f"the model's own confidence accepts {accepted.mean():.0%} of all rows"
     columns = {name: members[rows] for name, members in reading.rows.groups.items()}
-    groups = {"rule": rule, "columns": sections.groups(columns, accepted, correct[rows])}
-    return policy, {"policy": summary, "groups": groups if columns else None}
+    return {"rule": rule, "columns": sections.groups(columns, accepted, reading.rows.correct[rows])}
 
 
 def _notes(reading: Reading, scores: list[str], caught: list[warnings.WarningMessage]) -> list[str]:
@@ -175,24 +148,3 @@ def _notes(reading: Reading, scores: list[str], caught: list[warnings.WarningMes
     if floored and (count := (reading.rows.need_logits() < np.log(FLOOR)).sum()):
         notes.append(f"For fitting, {count:,} probabilities were raised to {FLOOR:g}.")
     return notes
-
-
-def _curves(values: dict[str, Array], correct: Array) -> dict[str, Any]:
-    at, accuracy = thinned_places(len(correct)), {}
-    for name, ranking in values.items():
-        curve = evaluate(ranking, correct).curve
-        accuracy[name] = curve.accuracy[at]
-    return {"coverage": curve.coverage[at], "oracle": curve.oracle[at], "accuracy": accuracy}
-
-
-def _thresholds(ranking: Array, correct: Array) -> list[dict[str, Any]]:
-    """Up to 200 operating points of the model's own confidence."""
-    thresholds, accepted, errors = operating_points(ranking, ranking[~correct])
-    return [
-        {
-            "threshold": thresholds[at],
-            "accepted": accepted[at],
-            "accuracy": share(accepted[at] - errors[at], accepted[at]),
-        }
-        for at in np.unique(accepted.searchsorted(thinned_places(len(ranking)) + 1))
-    ]

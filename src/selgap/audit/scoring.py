@@ -1,18 +1,13 @@
-"""Every score that a file allows, each out of sample, and the policy that the best one gives."""
+"""Every score that a file allows, each out of sample."""
 
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from selgap.analysis.certificates import Certificate, certify
-from selgap.analysis.curves import evaluate
-from selgap.analysis.fitted import cross_fit, pooled, sample
+from selgap.analysis.fitted import cross_fit, pooled
 from selgap.analysis.scores import msp
 from selgap.checks import Array
-from selgap.policy import FITTED, FIXED, STORED, scored
+from selgap.policy import FITTED, FIXED
 from selgap.predictions import NO_CLASS
 from selgap.readers.reading import Reading
 
@@ -30,7 +25,7 @@ def names(reading: Reading) -> list[str]:
     """The model's own confidence comes first, and is what the others are compared with."""
     allowed, rows = _ALLOWED[reading.kind], reading.rows
     fits = (rows.labels != NO_CLASS).sum() >= FEWEST_ROWS and bool(reading.classes or rows.scores)
-    return [name for name in allowed if fits or name in FIXED] + list(_stored(reading))
+    return [name for name in allowed if fits or name in FIXED] + list(stored_names(reading))
 
 
 @threadpool_limits.wrap(1)  # on the fits' short vectors, further threads only get in the way
@@ -39,7 +34,7 @@ def all_scores(
 ) -> tuple[dict[str, Array], Array | None]:
     """The scores by name; and the log-odds after temperature, where it can be fitted."""
     found: dict[str, Array] = {}
-    tempered, base, stored = None, None, _stored(reading)
+    tempered, base, stored = None, None, stored_names(reading)
     for name in names(reading):
         progress(f"Scoring by {name}")
         if name not in FITTED:
@@ -55,35 +50,7 @@ def all_scores(
     return found, tempered
 
 
-def certified(
-    reading: Reading, risk: float, delta: float, wanted: str | None, progress: Callable[[str], None]
-) -> tuple[str, dict[str, Any], Certificate, Array, Array]:
-    """The score's name and parameters, its certificate, and the rows and scores behind that.
-
-    Whatever is fitted or chosen sees a seeded half of the rows, and the other half certifies.
-    """
-    known, rows = names(reading), np.arange(len(reading.rows))
-    if wanted not in (None, *known):
-        raise ValueError(f"--policy-score is `{wanted}`, but this file has: {', '.join(known)}.")
-    name, parameters = wanted or known[0], {}
-    if wanted in FITTED or (not wanted and len(known) > 1 and len(rows) >= 2 * FEWEST_ROWS):
-        seen = sample(rows, len(rows) // 2)
-        rows, half = np.setdiff1d(rows, seen), reading.take(sample(seen, MOST_ROWS))
-        if not wanted:
-            scores, correct = all_scores(half, lambda _: progress("Choosing"))[0], half.rows.correct
-            name = min(scores, key=lambda name: evaluate(scores[name], correct).aurc)
-        if name in FITTED:
-            fitted: Any = FITTED[name][0](half.floored)
-            parameters = asdict(fitted)
-            if not any(parameters.values()):  # `learned` found no gain
-                name, parameters = known[0], {}
-    if name in (stored := _stored(reading)):
-        name, parameters = STORED, {"name": stored[name]}
-    values = scored(name, parameters, reading)[rows]
-    return name, parameters, certify(values, reading.rows.correct[rows], risk, delta), rows, values
-
-
-def _stored(reading: Reading) -> dict[str, str]:
+def stored_names(reading: Reading) -> dict[str, str]:
     """The file's own scores, under names that are none of ours."""
     ours = {*FIXED, *FITTED}
     return {f"column {name}" if name in ours else name: name for name in reading.rows.scores}

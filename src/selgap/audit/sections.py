@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from selgap.analysis import calibration as calibrated
 from selgap.analysis.budget import decompose
-from selgap.analysis.curves import AREAS, evaluate, thinned_places
+from selgap.analysis.curves import AREAS, evaluate, operating_points, thinned_places
 from selgap.analysis.fitted import sample, tempered
 from selgap.analysis.losses import evaluate_loss
 from selgap.analysis.scores import blocks, log_softmax, msp
@@ -176,6 +176,15 @@ def outside(rows: Predictions, values: dict[str, Array], draws: Bootstrap) -> Se
     return {"n": (~inside).sum(), "scores": detection}
 
 
+def recoverable(scores: Section) -> Section | None:
+    """What `learned` removes of the gap: a lower bound on what a perfect score would."""
+    if "learned" not in scores:
+        return None
+    change = scores["learned"]["change"]
+    low, high = change["interval"]
+    return {"value": 0 - change["value"], "interval": [0 - high, 0 - low]}  # never -0.0
+
+
 def losses(
     reading: Reading, own: dict[str, Array], costs: Array | None, draws: Bootstrap
 ) -> Section | None:
@@ -217,4 +226,25 @@ def errors(reading: Reading, ranking: Array, sure: Array | None) -> list[Section
         | ({"predicted": names[answers[at]], "label": names[rows.labels[at]]} if names[1:] else {})
         | {title.lower(): str(texts[at])[:300] for title, texts in reading.shown.items()}
         for at in wrong[np.argsort(-ranking[wrong], kind="stable")[:_MOST_ERRORS]]
+    ]
+
+
+def curves(values: dict[str, Array], correct: Array) -> Section:
+    at, accuracy = thinned_places(len(correct)), {}
+    for name, ranking in values.items():
+        curve = evaluate(ranking, correct).curve
+        accuracy[name] = curve.accuracy[at]
+    return {"coverage": curve.coverage[at], "oracle": curve.oracle[at], "accuracy": accuracy}
+
+
+def thresholds(ranking: Array, correct: Array) -> list[Section]:
+    """Up to 200 operating points of the model's own confidence."""
+    levels, accepted, errors = operating_points(ranking, ranking[~correct])
+    return [
+        {
+            "threshold": levels[at],
+            "accepted": accepted[at],
+            "accuracy": share(accepted[at] - errors[at], accepted[at]),
+        }
+        for at in np.unique(accepted.searchsorted(thinned_places(len(ranking)) + 1))
     ]

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from scipy.special import expit
 
-from selgap.report.tables import METRICS, number, with_interval
+from selgap.report.text import METRICS, number, with_interval
 
 Findings = dict[str, Any]
 

@@ -85,8 +85,20 @@ def audit(
     from selgap.readers.layout import Layout
 
     layout = Layout(
-        *(label, predicted, confidence, correct, id, columns, kind, label_base),
-        *(tuple(group or ()), tuple(score or ()), tuple(outside or ()), loss, judge, max_gb),
+        label=label,
+        predicted=predicted,
+        confidence=confidence,
+        correct=correct,
+        id=id,
+        columns=columns,
+        kind=kind,
+        label_base=label_base,
+        group=tuple(group or ()),
+        score=tuple(score or ()),
+        outside=tuple(outside or ()),
+        loss=loss,
+        judge=judge,
+        max_gb=max_gb,
     )
     request = run.Request(
         files, layout, labels, votes, reference, costs, ensemble, risk, delta, policy_score
@@ -138,8 +150,9 @@ def apply(
         "confidence": confidence,
         "id": id,
         "columns": columns,
+        "kind": kind,
+        "max_gb": max_gb,
     }
-    flags |= {"kind": kind, "max_gb": max_gb}
     reading, scores, accepted = decide(loaded, files, **{k: v for k, v in flags.items() if v})
     table = {"id" if reading.has_ids else "row": reading.rows.ids}
     if reading.classes:

@@ -9,6 +9,7 @@ from selgap.readers.layout import Family, Roles
 from selgap.readers.sheet import Sheet
 
 _ROUNDING = 1e-3
+_FINITE = "a row's largest logit must be finite"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +56,6 @@ def by_class(roles: Roles, family: Family) -> ByClass:
     table = np.hstack([np.maximum(1 - table, 0).round(15), table]) if lone else table
     with np.errstate(divide="ignore"):
         return ByClass(kind, np.log(table, out=table))
-
-
-_FINITE = "a row's largest logit must be finite"
 
 
 def confidence(sheet: Sheet, column: str) -> Array:

@@ -7,7 +7,8 @@ import numpy as np
 
 from selgap.report.claims import VERDICTS
 from selgap.report.series import Series, label, mean, results
-from selgap.report.tables import Table, number
+from selgap.report.tables import Table
+from selgap.report.text import number
 
 _FIXES = {"eps_rank": "a perfect score", "eps_approx": "a perfect classifier"}
 

@@ -12,7 +12,7 @@ from selgap.data.dataset import Dataset
 from selgap.predictions import Predictions
 from selgap.report.series import NOT_RUN, Series, curves, estimate, label, mean, results, varying
 from selgap.report.style import COLOURS, GREY, colour, draw_curve, draw_reliability
-from selgap.report.tables import number
+from selgap.report.text import number
 
 Panel = dict[str, Any]
 _TERMS = {"noise": COLOURS[5], "ranking": COLOURS[4], "capacity": COLOURS[2]}

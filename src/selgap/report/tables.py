@@ -18,26 +18,8 @@ from selgap.report.series import (
     results,
     varying,
 )
+from selgap.report.text import METRICS, metric_title, number, with_interval
 
-METRICS = {
-    "accuracy": "Accuracy",
-    "aurc": "AURC",
-    "eaurc": "E-AURC",
-    "naurc": "NAURC",
-    "augrc": "AUGRC",
-    "auroc": "AUROC",
-    "aupr": "AUPR",
-    "ece": "ECE",
-    "equal_mass_ece": "Equal-mass ECE",
-    "classwise_ece": "Classwise ECE",
-    "nll": "NLL",
-    "outside_auroc": "Detection AUROC",
-    "outside_aupr": "Detection AUPR",
-    "d_rank": "D_rank",
-    "mmd": "Squared MMD",
-    "mmd_p": "MMD p-value",
-    **{f"eps_{term}": f"eps_{term}" for term in ("bayes", "approx", "rank", "stat")},
-}
 _HEADS = {"dataset": "Data", "split": "Rows", "model": "Model", "method": "Method"}
 _INTERVALS = "Intervals are 95%: over seeds on fixed rows, or over rows for one model."
 _BRACKETS = "After 'bracket', the range that the bias of estimating from votes allows."
@@ -51,21 +33,14 @@ class Table:
 
 
 def build(settings: dict[str, Any]) -> Table:
-    kinds = (_metrics, _leaderboard, _claims, _comparison, _results)
-    return {kind.__name__: kind for kind in kinds}[f"_{settings['kind']}"](settings)
-
-
-def number(value: float) -> str:
-    """Four decimals: enough for a gap of 0.002."""
-    return "undefined" if np.isnan(value) else f"{round(value, 4) + 0.0:.4f}"
-
-
-def with_interval(value: float, low: float, high: float) -> str:
-    return number(value) + ("" if np.isnan(low) else f" [{number(low)}, {number(high)}]")
-
-
-def metric_title(metric: str) -> str:
-    return METRICS.get(metric, metric.replace("_", " ").capitalize())
+    kinds = {
+        "metrics": _metrics,
+        "leaderboard": _leaderboard,
+        "claims": _claims,
+        "comparison": _comparison,
+        "results": _results,
+    }
+    return kinds[settings["kind"]](settings)
 
 
 def _metrics(settings: dict[str, Any]) -> Table:
