@@ -1,7 +1,9 @@
 import re
+import shlex
 
 import pytest
 import yaml
+from snakemake.cli import get_argument_parser
 
 import selgap
 from selgap.files import FORMATS
@@ -49,3 +51,12 @@ def test_links(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [title.lower().replace(" ", "-") for title in titles]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_option_swallows_the_target_of_a_command(page):
+    presets = config().presets
+    targets = {*presets, *(name for p in presets.values() for name in (*p.figures, *p.tables))}
+    for command in re.findall(r"(?:^|`)(?:snakemake|selgap run) ([^`\n]*)", page.read_text(), re.M):
+        words = shlex.split(command, comments=True)
+        assert targets & set(words) <= set(get_argument_parser().parse_args(words).targets or ())
