@@ -124,6 +124,7 @@ def _claims(settings: dict[str, Any]) -> Table:
             record |= {key: getattr(found, key, np.nan) for key in numbers}
             record["difference"] = record["after"] - record["before"]
             records.append(record)
+            values = f"{number(record['before'])} to {number(record['after'])}"
             change = with_interval(record["difference"], record["low"], record["high"])
             shown.append(
                 {
@@ -132,6 +133,7 @@ def _claims(settings: dict[str, Any]) -> Table:
                     "From": record["from"],
                     "To": record["to"],
                     "Metric": metric_title(claim["metric"]),
+                    "Value": "" if record["verdict"] == NOT_RUN else values,
                     "Change": "" if record["verdict"] == NOT_RUN else change,
                     "Verdict": record["verdict"],
                 }
@@ -159,8 +161,8 @@ def _comparison(settings: dict[str, Any]) -> Table:
         shown.append(
             {key.capitalize(): text for key, text in cell.items()} | texts | {"Note": note}
         )
-    caption = f"{settings['caption']} {_INTERVALS}"
-    return Table(caption, records, shown)
+    shown.sort(key=lambda row: row["Ours"] == NOT_RUN)
+    return Table(f"{settings['caption']} {_INTERVALS}", records, shown)
 
 
 def _results(settings: dict[str, Any]) -> Table:
