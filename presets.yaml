@@ -140,7 +140,7 @@ presets:
         caption: &votes_caption >-
           Above, the error budget; below, the paper's bound. From votes, the expected gap is that
           against a random annotator, and each term has its bracket in parentheses. With CIFAR-10N's
-          three votes an image, the brackets are wide.
+          three votes an image, the brackets are wide. Capacity is drawn below zero where it is negative.
         rows:
           - - {plot: budget, <<: &moons_033 {datasets: [moons_033], models: [mlp]}}
             - {plot: budget, <<: &short_10h {<<: *short, evaluate_on: cifar10h}}
@@ -254,7 +254,8 @@ presets:
       budget:
         caption: >-
           The error budget and the paper's bound, from CIFAR-10H's votes. The expected gap is that
-          against a random annotator, and each term has its bracket in parentheses.
+          against a random annotator, and each term has its bracket in parentheses. Capacity is drawn
+          below zero where it is negative.
         rows:
           - - {plot: budget, <<: &full_10h {<<: *full, evaluate_on: cifar10h}}
             - {plot: bound, <<: *full_10h}
@@ -264,6 +265,7 @@ presets:
         select: [{<<: *full, methods: [msp, temp]}]
       leaderboard:
         <<: *leaderboard
+        caption: The methods that need no further training. Only TEMP changes the ECE.
         select:
           - <<: *full
             methods: [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis, head,

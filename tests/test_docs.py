@@ -11,7 +11,7 @@ from selgap.study import config as schema
 
 from workflow import ROOT, config
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("results/reference/*.md")]
 SECTIONS = [
     value
     for value in vars(schema).values()

@@ -105,7 +105,7 @@ def test_overlapping_brackets_rank_nothing(series):
         return budget_findings([{"metrics": ["noise"], "series": [series([result])]}])[0]["text"]
 
     assert "neither can be ranked" in finding(0.01)
-    assert "A perfect score alone would remove 0.0300 to 0.0500" in finding(0.03)
+    assert "a perfect score alone would remove 0.0300 to 0.0500" in finding(0.03)
     assert "neither" not in finding(0.03)
 
 

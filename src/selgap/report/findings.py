@@ -54,8 +54,9 @@ def _budget(series: Series) -> str:
     }
     first, second = sorted(_FIXES, key=lambda fix: -area[fix])
     gains = {fix: " to ".join(dict.fromkeys(map(number, ranges[fix]))) for fix in _FIXES}
+    opening = f"Against that annotator, {_FIXES[first]}" if voted else _FIXES[first].capitalize()
     text += (
-        f" {_FIXES[first].capitalize()} alone would remove {gains[first]} of AURC, and "
+        f" {opening} alone would remove {gains[first]} of AURC, and "
         f"{_FIXES[second]} {gains[second]}"
     )
     text += ", so neither can be ranked first." if ranges[first][0] <= ranges[second][1] else "."

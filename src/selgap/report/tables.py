@@ -91,8 +91,8 @@ def _leaderboard(settings: dict[str, Any]) -> Table:
         row = {f"E-AURC minus {base}'s": "" if series["method"] == baseline["method"] else text}
         shown.append(table.shown[at] | row | {k.capitalize(): str(v) for k, v in cost.items()})
     caption = (
-        f"{table.caption} That of the change from {base} is paired, and over both seeds and rows. "
-        "The cost is in trainings, and in forward passes a row."
+        f"{table.caption} The change from {base} is paired, and its interval is over both seeds "
+        "and rows. The cost is in trainings, and in forward passes a row."
     )
     return Table(caption, records, shown)
 
