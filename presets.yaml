@@ -134,7 +134,7 @@ presets:
       figure6:
         caption: &advantage_caption >-
           How the advantage of a loss predictor over the model's own confidence changes during
-          training. The shade spans the seeds.
+          training. The table loss_prediction has its level. The shade spans the seeds.
         rows: [[{plot: advantage, <<: *short_methods}]]
       budget:
         caption: &votes_caption >-
@@ -219,7 +219,9 @@ presets:
         metrics: [eaurc, tie_slack, threshold_noise, optimisation_slack]
         select: [*short_capacity]
       loss_prediction: &loss_prediction
-        caption: The loss predictor's advantage at the last epoch, its change since the first, and the multicalibration error.
+        caption: >-
+          The loss predictor's advantage at the last epoch, its change since the first, and the
+          multicalibration error. Below zero, it foresees errors worse than the model's own confidence.
         of: predict_loss
         metrics: [advantage, advantage_change, multicalibration]
         select: [*short_methods]
