@@ -166,7 +166,8 @@ presets:
       table6: &table6
         caption: >-
           The gap by kind of question. Quartiles are by the probability that the other model gives
-          the key. Sound and flawed are MMLU-Redux's human verdicts, where it has one.
+          the key, so they measure difficulty as well as label noise. Sound and flawed are
+          MMLU-Redux's human verdicts, where it has one.
         metrics: [accuracy, eaurc]
         select:
           - &flan_mmlu {datasets: [mmlu_sample], models: [flan_t5_base]}
@@ -197,7 +198,7 @@ presets:
             models: [cnn]
             methods: [msp, max_logit, entropy, energy, knn, mahalanobis, learned_final, de, de_information]
       capacity:
-        caption: Three models of growing capacity.
+        caption: Three models of growing capacity. DINOv2 was also pretrained on other images.
         select: [*short_capacity]
       budget:
         <<: *budget

@@ -99,7 +99,8 @@ def test_optimisation_slack_is_above_the_best_seed(series):
 
 def test_overlapping_brackets_rank_nothing(series):
     def finding(low):
-        terms = dict.fromkeys(["noise", "noise_low", "capacity", "ranking", "eaurc", "bound"], 0.1)
+        terms = dict.fromkeys(["noise", "noise_low", "capacity", "eaurc", "bound"], 0.01)
+        terms |= {"noise_high": 0.02, "capacity_high": 0.02, "ranking": 0.28, "ranking_low": low}
         fixes = {"eps_rank": 0.05, "eps_rank_low": low, "eps_rank_high": 0.05, "eps_approx": 0.02}
         result = Result(1, terms | fixes | {"expected_gap": 0.3})
         return budget_findings([{"metrics": ["noise"], "series": [series([result])]}])[0]["text"]
@@ -107,6 +108,8 @@ def test_overlapping_brackets_rank_nothing(series):
     assert "neither can be ranked" in finding(0.01)
     assert "a perfect score alone would remove 0.0300 to 0.0500" in finding(0.03)
     assert "neither" not in finding(0.03)
+    assert "ranking 93%" in finding(0.03)
+    assert "%" not in finding(0.01)
 
 
 def test_users_text_stays_text(series, tmp_path):

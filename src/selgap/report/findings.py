@@ -43,10 +43,15 @@ def _budget(series: Series) -> str:
     shares = ", ".join(f"{term} {round(100 * area[term] / gap)}%" for term in terms)
     text = f"The expected gap is {number(gap)}: {shares}."
     if voted:
+        largest, *others = sorted(terms, key=lambda term: -area[term])
+        clear = all(area[f"{largest}_low"] > area[f"{term}_high"] for term in others)
         text = (
             f"Against a random annotator the gap is {number(gap)}, and on the curated labels "
-            f"{number(area['eaurc'])}. By vote shares it is {shares}; the budget table brackets "
-            "their bias."
+            f"{number(area['eaurc'])}. "
+        ) + (
+            f"By vote shares it is {shares}; the budget table brackets their bias."
+            if clear
+            else "The votes cannot say which term is largest: their brackets overlap."
         )
     ranges = {
         fix: (area.get(f"{fix}_low", area[fix]), area.get(f"{fix}_high", area[fix]))

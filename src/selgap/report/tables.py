@@ -50,8 +50,11 @@ def _metrics(settings: dict[str, Any]) -> Table:
     if unknown and all(series["results"] for series in group):
         raise ValueError(f"No row has the metric `{unknown[0]}`. Measured: {sorted(known)}.")
     columns = varying(group) or ["method"]
+    sizes = {_size(series)["rows"] for series in group} - {0}
     for series in group:
         row = {_HEADS[key]: series["titles"][key] for key in columns}
+        if len(sizes) > 1:
+            row["Size"] = f"{_size(series)['rows']:,}"
         row["Seeds"] = _seeds(series)
         for metric in settings["metrics"]:
             found, *bracket = (estimate(series, metric + end) for end in ("", "_low", "_high"))
@@ -68,6 +71,7 @@ def _metrics(settings: dict[str, Any]) -> Table:
         shown.append(row)
     fixed = label(group[0], [key for key in DIMENSIONS if key not in columns])
     subject = [f"All rows: {fixed}."] if fixed not in ("", "test") else []
+    subject += [f"Each is measured on {size:,} examples." for size in sizes if len(sizes) == 1]
     caption = " ".join([settings["caption"], *subject, *dict.fromkeys(notes)])
     return Table(caption, records, shown)
 
