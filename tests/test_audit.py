@@ -123,6 +123,7 @@ def test_shift():
 
 def test_unequal_costs():
     # Risks 0, 2, 4/3, 5/4 against the oracle's 0, 0, 1/3, 5/4.
+    assert evaluate_loss(np.array([4, 3, 2, 1]), np.array([0, 4, 0, 1])).eaurc == approx(3 / 4)
     by_column = audit(saved(FOUR.assign(paid=[0, 4, 0, 1]), "a.csv"), "--loss", "paid")
     assert by_column["loss"]["confidence"]["eaurc"]["value"] == approx(3 / 4)
     Path("b.csv").write_text("prob_a,prob_b,label\n.95,.05,a\n.8,.2,b\n.3,.7,b\n.4,.6,a\n")

@@ -67,9 +67,11 @@ def policy(found: Certified, members: Sequence[Reading], layout: Layout) -> Poli
     """It expects new files to be like the `members`: the audited file, or those of its ensemble."""
     certificate = found.certificate
     guarantee = {key: getattr(certificate, key) for key in ("risk", "delta", "coverage")}
+    guarantee["rows"] = len(found.rows)
     flags = {flag: getattr(layout, flag) for flag in _FLAGS_OF_NEW_ROWS}
     if found.score != "learned":  # which reads them all
-        flags["score"] = found.score == STORED and layout.score and [found.parameters["name"]]
+        is_flagged = found.score == STORED and layout.score
+        flags["score"] = [found.parameters["name"]] if is_flagged else None
     expected = {
         "kind": members[0].kind,
         "unit_scale": members[0].unit_scale,
@@ -77,5 +79,4 @@ def policy(found: Certified, members: Sequence[Reading], layout: Layout) -> Poli
         "members": len(members),
         "layout": {flag: value for flag, value in flags.items() if value},
     }
-    guarantee["rows"] = len(found.rows)
     return Policy(found.score, found.parameters, certificate.threshold, guarantee, expected)
