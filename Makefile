@@ -2,12 +2,21 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: install run test test-all lint bench
+DEVICE ?= cuda
+GPU_TESTS := tests/vision/test_training.py tests/vision/test_remedies.py tests/vision/test_predictors.py tests/language/test_language.py
+
+.PHONY: install run reference test test-all test-gpu lint docs ledger bench
 
 install: .venv/installed
 
 run: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
+
+# The full-size results again, from the stored runs: no dataset, and no training.
+reference: .venv/installed
+	$(BIN)/selgap import results/reference/*/runs/*.zip
+	$(BIN)/snakemake column columns_stored --cores $(CORES) \
+		--configfile results/reference/columns/stored.yaml --config offline=true
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile \
@@ -16,6 +25,12 @@ test: .venv/installed
 test-all: .venv/installed
 	$(BIN)/pytest
 
+# With whatever Python is at hand, and no dataset. docs/performance.md lists what it needs.
+test-gpu:
+	SELGAP_TEST_DEVICE=$(DEVICE) PYTHONPATH=src $(PYTHON) -m pytest --noconftest -m "not real_models" $(GPU_TESTS)
+	PYTHONPATH=src $(PYTHON) -m benchmarks training --made-up --device $(DEVICE) \
+		--model $(if $(filter cuda,$(DEVICE)),resnet18,cnn)
+
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -23,6 +38,12 @@ lint: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
 	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/mkdocs build --strict
+
+ledger: .venv/installed
+	$(BIN)/python tools/ledger.py $(ARGS)
 
 bench: .venv/peers/installed
 	.venv/peers/bin/python -m benchmarks $(ARGS)

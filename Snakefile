@@ -1,6 +1,6 @@
 from snakemake.utils import min_version
 
-from selgap.study.workflow import config_files
+from selgap.config.locations import config_files
 
 min_version("9.27")
 
@@ -26,7 +26,7 @@ rule all:
         target(study.preset),
 
 
-for preset in study.presets:
+for preset in preset_names():
 
     rule:
         name:
@@ -35,17 +35,17 @@ for preset in study.presets:
             target(preset),
 
 
-for view in view_names():
+for output_name in output_names():
 
     rule:
         name:
-            view
+            output_name
         input:
-            target(study.preset, view),
+            target(study.preset, output_name),
 
 
 onstart:
-    drop_default_rate_limit()
+    start()
 
 
 onerror:

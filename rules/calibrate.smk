@@ -6,10 +6,13 @@ rule calibrate:
         receipt("calibrate"),
     log:
         "logs/calibrate/{job}.log",
-    localrule: True
+    group:
+        "measurements"
     conda:
         "../envs/pipeline.yaml"
+    resources:
+        **resources_of("calibrate"),
     params:
-        job=description("calibrate"),
+        order=order_for("calibrate"),
     script:
         "../workflow_scripts/run_job.py"

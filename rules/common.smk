@@ -1,33 +1,46 @@
+import atexit
 import gc
 import os
 import re
 import sys
 import time
+from contextlib import ExitStack, suppress
+from dataclasses import fields
+from functools import cache
 
-from selgap.study.job import RECEIPT
-from selgap.study.logs import failures
-from selgap.study.plan import Plan
-from selgap.study.resources import is_tiny, request
-from selgap.study.site import site
-from selgap.study.store import drop_moved_links
-from selgap.study.validation import BUILT_IN_TABLES, validate
+from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
+
+from selgap.cluster import slurm
+from selgap.cluster.executor import Executor
+from selgap.cluster.resources import Request, request
+from selgap.cluster.site import site
+from selgap.cluster.sizes import is_tiny
+from selgap.config.validation import BUILT_IN_TABLES, validate
+from selgap.errors import InputError
+from selgap.execution.dag import Dag
+from selgap.store import configs
+from selgap.store.logs import failures
+from selgap.store.receipts import RECEIPT
 
 STARTED = time.time()
 gc.set_threshold(50_000, 10, 1000)  # the plan only grows, so collecting finds little
-sys.path.append(os.getcwd())  # for users' own definitions
+# A job hears Ctrl-C only once it can stop in good order, and not while Python is starting.
+shell.prefix("set -euo pipefail; trap '' INT; ")
 
 
 def or_stop(function, *arguments):
     """End with the message alone: Snakemake would bury it in a traceback."""
     try:
         return function(*arguments)
-    except ValueError as error:
+    except InputError as error:
         print(f"selgap: {error}", file=sys.stderr, flush=True)
         os._exit(2)
 
 
 study = or_stop(validate, config)
-plans = {}
+graph = or_stop(Dag, study, workflow)
+workers = []
+ExecutorPluginRegistry().get_plugin("slurm").executor = Executor
 
 
 wildcard_constraints:
@@ -37,12 +50,20 @@ wildcard_constraints:
     stage=r"\w+",
 
 
-def plan(preset):
-    if preset not in plans:
-        plans[preset] = or_stop(Plan, study, preset)
-        if workflow.is_main_process:
-            drop_moved_links(plans[preset])
-    return plans[preset]
+def start():
+    drop_default_rate_limit()
+    if workflow.touch:
+        return
+    graph.start()
+    settings = workflow.config_settings
+    or_stop(configs.record, settings.configfiles, dict(settings.config or {}))
+    # Forking after these libraries are loaded is safe only on Linux.
+    if sys.platform == "linux" and not workflow.deployment_settings.deployment_method:
+        from selgap.execution import worker
+
+        atexit.register((stack := ExitStack()).close)
+        with suppress(OSError):  # a socket's path has a limit, and jobs run without it too
+            workers.append(stack.enter_context(worker.started()))
 
 
 def drop_default_rate_limit():
@@ -52,86 +73,112 @@ def drop_default_rate_limit():
         workflow.scheduler.job_rate_limiter = None
 
 
-def target(preset, view=None):
-    return lambda _: or_stop(plan(preset).target, view)
+def target(preset, name=None):
+    return lambda _: or_stop(graph.target, preset, name)
 
 
-def view_names():
+def preset_names():
+    """A name that is also a figure's or table's means that, if the selected preset has it."""
+    selected = study.presets[study.preset]
+    own = {*selected.figures, *selected.tables} - {study.preset}
+    return [name for name in study.presets if name not in own]
+
+
+def output_names():
     presets = study.presets.values()
     names = {name for each in presets for name in (*each.figures, *each.tables)}
-    return sorted(names | set(BUILT_IN_TABLES))
+    return sorted((names | set(BUILT_IN_TABLES)) - set(preset_names()))
 
 
-def find_job(address):
-    for preset in dict.fromkeys([*plans, *study.presets]):
-        if address in plan(preset).jobs:
-            return plan(preset).jobs[address]
-    raise ValueError(f"The config or code no longer means {address}. Run again.")
+def output_of(stage, wildcards):
+    return or_stop(graph.plan, wildcards.preset).outputs[stage, wildcards.get("name", stage)]
 
 
 def job_of(stage, wildcards):
     if hasattr(wildcards, "job"):
-        return or_stop(find_job, f"runs/{stage}/{wildcards.job}")
-    return plan(wildcards.preset).views[stage, wildcards.get("name", stage)]
+        return or_stop(graph.job, f"runs/{stage}/{wildcards.job}")
+    return output_of(stage, wildcards).job
 
 
 def receipt(stage):
     return f"runs/{stage}/{{job}}/{RECEIPT}"
 
 
-def needs(stage):
-    """A job's named inputs. Their paths hold their keys, so time stamps say nothing."""
+def timeless(job, path):
+    """Paths hold their keys, so time stamps say nothing. But a job that will run must follow its
+    inputs, or Snakemake would stop after repeating one of them."""
+    return path if graph.will_run(job) else ancient(path)
 
+
+def needs(stage):
     def inputs(wildcards):
         job = job_of(stage, wildcards)
-        if (job.folder / RECEIPT).exists():
-            return {}  # else making a deleted input again would run this finished job too
-        return {name: ancient(f"{folder}/{RECEIPT}") for name, folder in job.inputs.items()}
+        return {name: timeless(job, path) for name, path in or_stop(graph.inputs, job).items()}
 
     return unpack(inputs)
 
 
-def description(stage):
+def order_for(stage):
+    """The job, and the worker if it is a small one that runs here."""
+
     # Snakemake does not watch a param that takes `output`. This one also holds hints, such as
     # data folders, whose change must run nothing.
-    return lambda wildcards, output: job_of(stage, wildcards).to_json()
+    def order(wildcards, output):
+        job = job_of(stage, wildcards)
+        return job.to_json(), workers if is_tiny(study, job) else []
+
+    return order
 
 
 def key_of(stage):
     return lambda wildcards: job_of(stage, wildcards).key
 
 
+@cache
+def request_of(job, attempt):
+    plugin = workflow.executor_plugin
+    if plugin and plugin.name == "slurm":
+        return or_stop(request, study, or_stop(site), job, attempt, slurm.limits)
+    return request(study, or_stop(site), job, attempt)
+
+
 def asked(stage, resource):
     def amount(wildcards, attempt):
-        return request(study, or_stop(site), job_of(stage, wildcards), attempt)[resource]
+        return getattr(request_of(job_of(stage, wildcards), attempt), resource)
 
     return amount
 
 
 def resources_of(stage):
-    names = ("mem_mb", "runtime", "gpu", "gres", "slurm_partition", "slurm_account")
-    return {name: asked(stage, name) for name in names}
+    """The SLURM profile limits the `slots` of a group, so that its jobs take turns."""
+    names = [part.name for part in fields(Request) if part.name != "threads"]
+    return {"slots": 1, **{name: asked(stage, name) for name in names}}
 
 
 def group_if_tiny(stage, group):
-    return lambda wildcards: group if is_tiny(study, job_of(stage, wildcards)) else None
+    def own_group(wildcards):
+        job = job_of(stage, wildcards)
+        # A student may wait for its teacher's group, so its predictions cannot be part of that.
+        is_taught = "run" in job.inputs and "teacher0" in graph.job(job.inputs["run"]).inputs
+        return group if is_tiny(study, job) and not is_taught else None
+
+    return own_group
 
 
 def caption_of(stage):
     """The caption as reStructuredText, in which it stays plain text."""
-    return lambda w: re.sub(r"([^\w\s]|_)", r"\\\1", job_of(stage, w).settings["caption"])
+    return lambda w: re.sub(r"([^\w\s]|_)", r"\\\1", job_of(stage, w).settings.caption)
 
 
 def stamp_of(stage):
-    return lambda w: ancient(plan(w.preset).stamp(job_of(stage, w)))
+    return lambda w: ancient(output_of(stage, w).stamp)
 
 
 def stamped_files(wildcards):
-    return plan(wildcards.preset).outputs(job_of(wildcards.stage, wildcards))
+    return output_of(wildcards.stage, wildcards).files
 
 
 def figures_of(wildcards):
-    return [
-        ancient(f"results/{wildcards.preset}/figures/{name}.png")
-        for name in study.presets[wildcards.preset].figures
-    ]
+    outputs = or_stop(graph.plan, wildcards.preset).outputs.values()
+    figures = [output.files[-1] for output in outputs if output.job.stage == "figure"]
+    return [timeless(job_of("report", wildcards), path) for path in figures]

@@ -8,7 +8,7 @@ rule download:
     conda:
         "../envs/pipeline.yaml"
     params:
-        job=description("download"),
+        order=order_for("download"),
     script:
         "../workflow_scripts/run_job.py"
 
@@ -23,7 +23,7 @@ rule fetch_weights:
     conda:
         "../envs/pipeline.yaml"
     params:
-        job=description("fetch_weights"),
+        order=order_for("fetch_weights"),
     script:
         "../workflow_scripts/run_job.py"
 
@@ -45,7 +45,7 @@ rule prepare:
     resources:
         **resources_of("prepare"),
     params:
-        job=description("prepare"),
+        order=order_for("prepare"),
     script:
         "../workflow_scripts/run_job.py"
 
@@ -65,6 +65,6 @@ rule derive:
     resources:
         **resources_of("derive"),
     params:
-        job=description("derive"),
+        order=order_for("derive"),
     script:
         "../workflow_scripts/run_job.py"

@@ -6,11 +6,34 @@ rule decompose:
         receipt("decompose"),
     log:
         "logs/decompose/{job}.log",
-    localrule: True
+    group:
+        "measurements"
     conda:
         "../envs/pipeline.yaml"
+    resources:
+        **resources_of("decompose"),
     params:
-        job=description("decompose"),
+        order=order_for("decompose"),
+    script:
+        "../workflow_scripts/run_job.py"
+
+
+# The budget from witnesses: the other seeds and models, and any votes.
+rule witness:
+    input:
+        needs("witness"),
+    output:
+        receipt("witness"),
+    log:
+        "logs/witness/{job}.log",
+    group:
+        "measurements"
+    conda:
+        "../envs/pipeline.yaml"
+    resources:
+        **resources_of("witness"),
+    params:
+        order=order_for("witness"),
     script:
         "../workflow_scripts/run_job.py"
 
@@ -23,11 +46,14 @@ rule shift:
         receipt("shift"),
     log:
         "logs/shift/{job}.log",
-    localrule: True
+    group:
+        "measurements"
     conda:
         "../envs/pipeline.yaml"
+    resources:
+        **resources_of("shift"),
     params:
-        job=description("shift"),
+        order=order_for("shift"),
     script:
         "../workflow_scripts/run_job.py"
 
@@ -47,6 +73,23 @@ rule predict_loss:
     resources:
         **resources_of("predict_loss"),
     params:
-        job=description("predict_loss"),
+        order=order_for("predict_loss"),
+    script:
+        "../workflow_scripts/run_job.py"
+
+
+# Of a sweep's values, the one that does best on the validation rows.
+rule choose:
+    input:
+        needs("choose"),
+    output:
+        receipt("choose"),
+    log:
+        "logs/choose/{job}.log",
+    localrule: True
+    conda:
+        "../envs/pipeline.yaml"
+    params:
+        order=order_for("choose"),
     script:
         "../workflow_scripts/run_job.py"

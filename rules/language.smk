@@ -10,7 +10,7 @@ rule prepare_questions:
     conda:
         "../envs/pipeline.yaml"
     params:
-        job=description("prepare_questions"),
+        order=order_for("prepare_questions"),
     script:
         "../workflow_scripts/run_job.py"
 
@@ -31,7 +31,7 @@ rule fine_tune:
     resources:
         **resources_of("fine_tune"),
     params:
-        job=description("fine_tune"),
+        order=order_for("fine_tune"),
     script:
         "../workflow_scripts/run_job.py"
 
@@ -52,7 +52,7 @@ rule extract:
     resources:
         **resources_of("extract"),
     params:
-        job=description("extract"),
+        order=order_for("extract"),
     script:
         "../workflow_scripts/run_job.py"
 
@@ -69,7 +69,7 @@ rule gather:
     conda:
         "../envs/pipeline.yaml"
     params:
-        job=description("gather"),
+        order=order_for("gather"),
     script:
         "../workflow_scripts/run_job.py"
 
@@ -86,6 +86,6 @@ rule select_questions:
     conda:
         "../envs/pipeline.yaml"
     params:
-        job=description("select_questions"),
+        order=order_for("select_questions"),
     script:
         "../workflow_scripts/run_job.py"

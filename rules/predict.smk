@@ -1,4 +1,4 @@
-# Logits and features on every split but train.
+# Logits and features on every split but train, or on that one alone.
 rule predict:
     input:
         needs("predict"),
@@ -16,13 +16,34 @@ rule predict:
     resources:
         **resources_of("predict"),
     params:
-        job=description("predict"),
+        order=order_for("predict"),
+    script:
+        "../workflow_scripts/run_job.py"
+
+
+# Learning curves, from the checkpoints that a training kept.
+rule trace:
+    input:
+        needs("trace"),
+    output:
+        receipt("trace"),
+    log:
+        "logs/trace/{job}.log",
+    conda:
+        "../envs/pipeline.yaml"
+    threads: asked("trace", "threads")
+    resources:
+        **resources_of("trace"),
+    params:
+        order=order_for("trace"),
     script:
         "../workflow_scripts/run_job.py"
 
 
 # An imported model's file, read as `selgap audit` would.
 rule read:
+    input:
+        needs("read"),
     output:
         receipt("read"),
     log:
@@ -31,6 +52,6 @@ rule read:
     conda:
         "../envs/pipeline.yaml"
     params:
-        job=description("read"),
+        order=order_for("read"),
     script:
         "../workflow_scripts/run_job.py"

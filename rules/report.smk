@@ -19,6 +19,7 @@ rule figure:
         needs("figure"),
         stamp=stamp_of("figure"),
     output:
+        csv="results/{preset}/figures/{name}.csv",
         pdf="results/{preset}/figures/{name}.pdf",
         png=report(
             "results/{preset}/figures/{name}.png",
@@ -33,7 +34,7 @@ rule figure:
     conda:
         "../envs/pipeline.yaml"
     params:
-        job=description("figure"),
+        order=order_for("figure"),
         key=key_of("figure"),
         caption=caption_of("figure"),
     script:
@@ -60,7 +61,7 @@ rule table:
     conda:
         "../envs/pipeline.yaml"
     params:
-        job=description("table"),
+        order=order_for("table"),
         key=key_of("table"),
         caption=caption_of("table"),
     script:
@@ -80,7 +81,7 @@ rule report:
     conda:
         "../envs/pipeline.yaml"
     params:
-        job=description("report"),
+        order=order_for("report"),
         key=key_of("report"),
     script:
         "../workflow_scripts/run_job.py"

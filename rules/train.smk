@@ -14,7 +14,7 @@ rule embed:
     resources:
         **resources_of("embed"),
     params:
-        job=description("embed"),
+        order=order_for("embed"),
     script:
         "../workflow_scripts/run_job.py"
 
@@ -38,6 +38,6 @@ rule train:
     resources:
         **resources_of("train"),
     params:
-        job=description("train"),
+        order=order_for("train"),
     script:
         "../workflow_scripts/run_job.py"

@@ -4,11 +4,14 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import zlib
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from workflow import TINY, Project
 
 settings.register_profile("selgap", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("selgap")
@@ -29,12 +32,30 @@ def real_data():
     return Path(os.environ["SELGAP_TEST_DATA"])
 
 
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("finished"), TINY)
+    project.run()
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """A finished study that the test may change."""
+    shutil.copytree(finished.folder, tmp_path / "copy", symlinks=True)
+    return Project(tmp_path / "copy", TINY)
+
+
 class Server(ThreadingHTTPServer):
-    """Serves a folder on loopback. It answers its next `outages` requests with an error."""
+    """Serves a folder on loopback. It answers its next `outages` requests with an error.
+
+    With `drop_after`, it hangs up after so many bytes of each answer.
+    """
 
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), functools.partial(Handler, directory=folder))
         self.folder, self.requests, self.outages = folder, [], 0
+        self.outage_status, self.drop_after, self.headers, self.sent = 503, None, [], 0
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     def __enter__(self):
@@ -49,11 +70,25 @@ class Server(ThreadingHTTPServer):
 class Handler(SimpleHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
+        self.server.headers.append(dict(self.headers))
+        path = Path(self.translate_path(self.path))
         if self.server.outages:
             self.server.outages -= 1
-            self.send_error(503)
+            self.send_error(self.server.outage_status)
+        elif path.is_file():
+            self.send_part(path.read_bytes())
         else:
-            super().do_GET()
+            self.send_error(404)
+
+    def send_part(self, content):
+        tag, start = f'"{zlib.crc32(content)}"', 0
+        if self.headers["If-Range"] == tag:
+            start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
+        self.send_response(206 if start else 200)
+        self.send_header("ETag", tag)
+        self.send_header("Content-Length", str(len(content) - start))
+        self.end_headers()
+        self.server.sent += self.wfile.write(content[start:][: self.server.drop_after])
 
     def log_message(self, *_):
         pass
@@ -66,16 +101,34 @@ def server(tmp_path):
         yield running
 
 
-@pytest.fixture(scope="session")
-def cluster():
-    if not shutil.which("slurmctld", path=f"{os.environ['PATH']}:/usr/sbin"):
-        pytest.skip("SLURM is not installed: run tests/local-slurm install")
+def running_cluster(strict):
+    if not shutil.which("slurmdbd", path=f"{os.environ['PATH']}:/usr/sbin"):
+        pytest.skip("SLURM is not installed: run LOCAL_SLURM_STRICT=1 tests/local-slurm install")
+    # Each of xdist's workers starts clusters of its own, and they can overlap in time.
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    environment = os.environ | {
+        "LOCAL_SLURM_PORT": str(16817 + 10 * worker + 5 * strict),
+        "LOCAL_SLURM_STRICT": "1" * strict,
+        "LOCAL_SLURM_CPUS": "4",
+    }
     script = Path(__file__).parent / "local-slurm"
     with tempfile.TemporaryDirectory(prefix="slurm") as folder:  # a socket's path must be short
         Path(folder).chmod(0o755)
-        subprocess.run([script, "up", folder], check=True)
+        subprocess.run([script, "up", folder], check=True, env=environment)
         yield Path(folder)
-        subprocess.run([script, "down", folder], check=True)
+        subprocess.run([script, "down", folder], check=True, env=environment)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """With accounting, preemption, and a limit of four hours on the partition `gpu`."""
+    yield from running_cluster(strict=True)
+
+
+@pytest.fixture(scope="module")
+def plain_cluster():
+    """Without accounting, so that `sacct` does not answer."""
+    yield from running_cluster(strict=False)
 
 
 @pytest.fixture
@@ -95,3 +148,11 @@ def page():
         assert [url for url in requests if not url.startswith("data:")] == [page.url]
         assert not errors
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+@pytest.fixture(scope="session")
+def distilgpt2():
+    from huggingface_hub import snapshot_download
+
+    files = ["config.json", "tokenizer*.json", "model.safetensors"]
+    return Path(snapshot_download("distilbert/distilgpt2", allow_patterns=files))

@@ -1,4 +1,4 @@
-"""Tiny datasets in the official layouts. Brightness follows the class, so they can be learnt."""
+"""Tiny datasets in the official layouts."""
 
 import csv
 import hashlib
@@ -15,16 +15,13 @@ from scipy.io import savemat
 
 from selgap.data.cifar import CORRUPTIONS
 
+from device import images
+
 FIRST_LABELS = [(6, 9, 9, 4, 1), (1, 6, 6, 8, 8), (8, 5, 0, 6, 9), (0, 6, 0, 2, 7), (1, 8, 5, 1, 5)]
 CIFAR10_TRAIN = np.concatenate([[*first, *range(10)] for first in FIRST_LABELS])
 CIFAR10_TEST = np.arange(30) % 10
 CIFAR100_TRAIN, CIFAR100_TEST = np.arange(60) % 4 * 33, np.arange(20) % 4 * 33
 CAR_NAMES = ["AM General Hummer SUV 2000", "Ram C/V Cargo Van Minivan 2012", "Volvo 240 Sedan 1993"]
-
-
-def images(labels, side=32):
-    noise = np.random.default_rng(len(labels)).integers(0, 120, (len(labels), side, side, 3))
-    return (noise + 130 * (labels / max(labels.max(), 1))[:, None, None, None]).astype(np.uint8)
 
 
 def encoded(image, kind="PNG", mode="RGB"):
@@ -69,6 +66,7 @@ def noisy(labels, seed, classes):
 
 def cifar10n(folder, clean=CIFAR10_TRAIN):
     given = {f"random_label{seed}": noisy(clean, seed, 10) for seed in (1, 2, 3)}
+    given["worse_label"] = noisy(clean, 4, 10)
     torch.save({"clean_label": clean, **given}, folder / "CIFAR-10_human.pt")
 
 

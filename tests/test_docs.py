@@ -1,3 +1,4 @@
+import doctest
 import re
 import shlex
 
@@ -6,8 +7,9 @@ import yaml
 from snakemake.cli import get_argument_parser
 
 import selgap
+from selgap.config import schema
 from selgap.files import FORMATS
-from selgap.study import config as schema
+from selgap.planning.plan import plans
 
 from workflow import ROOT, config
 
@@ -22,7 +24,9 @@ SECTIONS = [
 @pytest.mark.parametrize("section", SECTIONS, ids=lambda section: section.__name__)
 def test_the_config_reference_has_every_key_and_its_default(section):
     page = (ROOT / "docs/config.md").read_text()
-    text = page.split(f"\n## {section.__name__}\n")[1].split("\n## ")[0]
+    text = page.split(f"\n## {section.__name__.removesuffix('Config') or 'Config'}\n")[1].split(
+        "\n## "
+    )[0]
     rows = re.findall(r"^\| `(\w+)` \|([^|]*)", text, re.M)
     listed = {key: default.strip("` ") for key, default in rows}
     assert set(listed) == set(section.model_fields) - set(section.__base__.model_fields)
@@ -43,6 +47,25 @@ def test_every_format_and_public_name_is_documented():
     assert [name for name in selgap.__all__ if f"`{name}`" not in page] == []
 
 
+@pytest.mark.parametrize("name", selgap.__all__)
+def test_every_public_name_has_an_example_that_runs(name, request, monkeypatch):
+    assert f"::: selgap.{name}\n" in (ROOT / "docs/api.md").read_text()
+    if name.startswith("load_"):
+        monkeypatch.chdir(request.getfixturevalue("project").folder)
+    runner = doctest.DocTestRunner()
+    for example in doctest.DocTestFinder().find(getattr(selgap, name), globs={}):
+        runner.run(example)
+    assert runner.tries
+    assert not runner.failures
+
+
+def test_the_study_of_the_tutorial_plans_four_trainings():
+    (study,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/study.md").read_text(), re.S)
+    plan, *_ = plans(config(yaml.safe_load(study)))
+    assert plan.name == "first"
+    assert sum(job.stage == "train" for job in plan.jobs.values()) == 4
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
@@ -50,7 +73,7 @@ def test_links(page):
         assert target.exists()
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-            assert anchor in [title.lower().replace(" ", "-") for title in titles]
+            assert anchor in [title.lower().replace(".", "").replace(" ", "-") for title in titles]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -60,3 +83,12 @@ def test_no_option_swallows_the_target_of_a_command(page):
     for command in re.findall(r"(?:^|`)(?:snakemake|selgap run) ([^`\n]*)", page.read_text(), re.M):
         words = shlex.split(command, comments=True)
         assert targets & set(words) <= set(get_argument_parser().parse_args(words).targets or ())
+
+
+def test_the_rule_graph_has_every_edge_that_a_preset_uses():
+    drawn = re.findall(r"(\w+) --> (.*)", (ROOT / "docs/architecture.md").read_text())
+    edges = {(source, target) for source, targets in drawn for target in targets.split(" & ")}
+    jobs = [job for plan in plans(config()) for job in plan.jobs.values()]
+    assert {
+        (path.split("/")[1], job.stage) for job in jobs for path in job.inputs.values()
+    } <= edges

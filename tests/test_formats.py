@@ -11,12 +11,15 @@ from selgap.data.annotations import Annotations
 from selgap.data.dataset import Dataset
 from selgap.data.questions import Question, QuestionSet
 from selgap.files import FORMATS, atomic, read_json
+from selgap.planning.settings import Network, Objective
 from selgap.predictions import Predictions
 from selgap.results import Result
 from selgap.runtime.checkpoints import Checkpoints
+from selgap.store import configs, importing, receipts
 from selgap.vision.classifier import Classifier
 
 STORED = Path(__file__).parent / "formats"
+TRAINED = ["training.json", "weights.safetensors"]
 
 
 def test_every_version_of_every_format_has_a_sample():
@@ -40,6 +43,26 @@ def test_predictions_and_annotations():
     assert [part.tolist()[0] for part in parts] == ["b", [1, 2], [0.25, 0.75], [2], "=1", np.inf]
 
 
+def test_stated_predictions_and_their_policy():
+    rows = Predictions.load(STORED / "predictions-2/test.npz")
+    assert (rows.logits.argmax(axis=1).tolist(), rows.answers.tolist()) == ([0, 0], [0, 1])
+    policy = Policy.load(STORED / "policy-2/msp.json")
+    accepted = policy.accept({"y_prob": [0.011, 0.011, 0.989], "y_pred": [0, 1, 1]})
+    assert accepted.tolist() == [True, False, True]
+
+
+def test_policies_by_class_and_group_and_with_witnesses():
+    by_group, stacked = (
+        Policy.load(STORED / f"policy-3/{name}.json") for name in ("by_group", "stacked")
+    )
+    rows = {"prob_fraud": [0.00102, 0.49123, 0.51234, 0.00323], "site": list("aaab")}
+    assert by_group.accept(rows).tolist() == [True, False, True, True]
+    own, other = np.array([[[9.12345678, 0]] * 2, [[9.12345678, 0], [0, 0.12345678]]])
+    accepted = stacked.accept({"logits": own, "features": other * [[1], [50]]}, witness=other)
+    assert accepted.tolist() == [True, False]
+    assert read_json("monitor", STORED / "monitor-1/monitor.json")["verdict"] == "steady"
+
+
 def test_results_and_data():
     result = Result.load(STORED / "result-1")
     assert (result.rows, result.metrics["eaurc"], list(result.draws["eaurc"])) == (
@@ -55,9 +78,21 @@ def test_results_and_data():
 
 
 def test_records():
-    assert read_json("receipt", STORED / "receipt-1/receipt.json")["settings"]["seed"] == 0
+    first, second = (receipts.read(STORED / f"receipt-{version}") for version in (1, 2))
+    assert (first.settings["seed"], first.files) == (0, None)
+    assert (second.settings["seed"], sorted(second.files)) == (0, TRAINED)
     assert read_json("kept", STORED / "kept-1/kept.json")["aliases"]["mine:score"] == {"new": "old"}
     assert read_json("training", STORED / "training-1/training.json")["losses"] == [0.5]
+
+
+def test_bundles_and_configs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bundle = STORED / "bundle-1/bundle.zip"
+    assert importing.merge(bundle, importing.verify(bundle)) == {"finished": 2, "recorded": 2}
+    (predictions,) = tmp_path.glob("runs/predict/*/test.npz")
+    assert Predictions.load(predictions).logits.shape == (20, 2)
+    (tmp_path / "runs/configs.json").write_bytes((STORED / "configs-1/configs.json").read_bytes())
+    assert configs.recorded() == [configs.Variant(["small.yaml"], {"seeds": 1})]
 
 
 def test_policies_and_audits():
@@ -75,11 +110,11 @@ def test_policies_and_audits():
 
 @pytest.mark.parametrize("file", ["weights.safetensors", "checkpoint.pt"])
 def test_weights_and_checkpoints(file):
-    settings = {
-        "model": {"backbone": "selgap.vision.models:linear", "options": {}},
-        "objective": {"definition": "selgap.vision.objectives:CrossEntropy", "options": {}},
-    }
-    model, path = Classifier(settings, torch.rand(3, 2), 2, 2, None), STORED / "training-1" / file
+    parts = (
+        Network("selgap.vision.models:linear", {}),
+        Objective("selgap.vision.objectives:CrossEntropy", {}),
+    )
+    model, path = Classifier(*parts, torch.rand(3, 2), 2, 2, None), STORED / "training-1" / file
     if file == "checkpoint.pt":
         assert Checkpoints(path, 0, model=model).resume()["step"] == 3
     else:

@@ -6,6 +6,7 @@ from pytest import approx
 from scipy.io import loadmat
 
 import selgap
+from selgap.analysis.bootstrap import Bootstrap
 from selgap.analysis.measure import Measurement
 from selgap.analysis.scores import msp
 from selgap.data import cifar, human_labels, sources
@@ -78,12 +79,12 @@ def test_samples_of_lm_evaluation_harness(real_data, task):
 
 def test_float16_with_exact_zeros(real_data):
     rows, _ = published(real_data, "cifar100_test_cleanlab")
-    metrics = Measurement(rows, msp(rows), 10).metrics()
+    metrics = Measurement(rows, msp(rows), 10, Bootstrap(rows.ids, 20)).metrics()
     assert (metrics["accuracy"], metrics["eaurc"]) == approx((0.693, 0.0490), abs=5e-5)
     assert not np.isnan(list(metrics.values())).any()
 
 
-@pytest.mark.parametrize("name", ["cifar10", "cifar10h", "cifar10n", "cifar100n"])
+@pytest.mark.parametrize("name", ["cifar10", "cifar100_copy", "cifar10h", "cifar10n", "cifar100n"])
 def test_the_shipped_checksums_are_those_of_the_real_files(real_data, name):
     source = config().sources[name]
     assert sources.local_copy(source.folder or name, source.files, [real_data])
@@ -163,13 +164,14 @@ def test_the_pipeline_on_cifar10_without_a_network(real_data, tmp_path):
     short = {"train_rows": 4000, "training": {"epochs": 3}}
     project = Project(tmp_path, {"preset": "cpu", "seeds": 2, "datasets": {"cifar10_short": short}})
     project.environment["SELGAP_DATA"] = str(real_data)
-    project.run("budget", offline=True, bootstrap_draws=50, exclude=["moons_033", "sat"])
+    left_out = ["moons_033", "sat", "logistic", "dinov2", "arc_sample", "mmlu_sample"]
+    project.run("budget", offline=True, bootstrap_draws=50, exclude=left_out)
     rows = [row for row in project.table("cpu", "budget") if row["evaluate_on"] == "cifar10h"]
-    found = {row["metric"]: row for row in rows if row["method"] == "msp"}
+    by_metric = {row["metric"]: row for row in rows if row["method"] == "msp"}
     terms = sum(
-        float(found[term]["value"]) for term in ("noise", "capacity", "ranking", "residual")
+        float(by_metric[term]["value"]) for term in ("noise", "capacity", "ranking", "residual")
     )
-    assert terms == approx(float(found["eaurc"]["value"]))
+    assert terms == approx(float(by_metric["eaurc"]["value"]))
     # The noise term is a property of the votes, and so the same as for any other model.
-    assert float(found["noise"]["value"]) == approx(0.0056, abs=5e-5)
+    assert float(by_metric["noise"]["value"]) == approx(0.0056, abs=5e-5)
     assert {row["status"] for row in rows if row["method"] == "sat"} == {"not run"}

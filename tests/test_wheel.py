@@ -59,6 +59,7 @@ def test_the_base_install_runs_the_audit_page_and_names_the_missing_extra(wheel,
     assert re.search(r"Accepted [1-9][\d,]* of", printed)
     call(scripts / "selgap", "init", tmp_path / "study")
     assert "exists already" in call(scripts / "selgap", "init", tmp_path / "study", status=2)
+    assert len((tmp_path / "study/config.yaml").read_text().splitlines()) < 40
     for command in ("run", "status"):
         assert "selgap[pipeline]" in call(
             scripts / "selgap", command, cwd=tmp_path / "study", status=2
@@ -66,12 +67,12 @@ def test_the_base_install_runs_the_audit_page_and_names_the_missing_extra(wheel,
 
 
 @pytest.mark.slurm
-def test_init_and_run_locally_and_on_slurm(wheel, cluster, tmp_path):
+def test_init_and_run_locally_and_on_slurm(wheel, plain_cluster, tmp_path):
     selgap = installed(tmp_path / "env", f"{wheel}[pipeline]", borrow=True) / "selgap"
     assert "selgap init" in call(selgap, "run", cwd=tmp_path, status=2)
     slurm = {
-        "SLURM_CONF": str(cluster / "slurm.conf"),
-        "PATH": f"{cluster}/bin:{os.environ['PATH']}",
+        "SLURM_CONF": str(plain_cluster / "slurm.conf"),
+        "PATH": f"{plain_cluster}/bin:{os.environ['PATH']}",
     }
     tables = []
     for name, options in (("local", ()), ("remote", ("--profile", "slurm"))):

@@ -11,11 +11,11 @@ from pathlib import Path
 import yaml
 from snakemake.utils import update_config
 
-from selgap.study.validation import validate
+from selgap.config.validation import validate
 
 ROOT = Path(__file__).parent.parent
 PARTS = (
-    *("Snakefile", "config.yaml", "presets.yaml"),
+    *("Snakefile", "config.yaml", "presets.yaml", "config.example.yaml", "site.example.yaml"),
     *("rules", "workflow_scripts", "envs", "profiles", "src"),
 )
 MOONS = {"datasets": ["moons"], "models": ["mlp"]}
@@ -76,18 +76,30 @@ class Project:
             "SELGAP_DATA": "",
         }
 
-    def run(self, *arguments, fails=False, **settings):
-        """Everything that Snakemake printed."""
+    def configure(self, **settings):
         overrides = yaml.safe_dump(
             merged({"exclude": []}, self.settings, settings), sort_keys=False
         )
         (self.folder / "overrides.yaml").write_text(overrides)
+
+    def run(self, *arguments, fails=False, **settings):
+        """Everything that Snakemake printed."""
+        self.configure(**settings)
         command = ["snakemake", *arguments, "--cores", "2", "--configfile", "overrides.yaml"]
         return self.call(*command, fails=fails)
 
+    def selgap(self, *arguments, fails=False):
+        """A command that plans as the last `run` did."""
+        return self.call("selgap", *arguments, "--configfile", "overrides.yaml", fails=fails)
+
     def call(self, *command, fails=False):
         done = subprocess.run(
-            command, cwd=self.folder, env=self.environment, capture_output=True, text=True
+            command,
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
         )
         output = done.stdout + done.stderr
         assert (done.returncode != 0) == fails, output[-6000:]
@@ -97,6 +109,15 @@ class Project:
         """How many jobs of each rule a run would start."""
         counts = re.findall(r"^(\w+) +(\d+)$", self.run("-n", *arguments, **settings), re.M)
         return {rule: int(n) for rule, n in counts if rule not in ("total", "all", "stamp")}
+
+    def files(self, pattern):
+        """Each with the time of its writing."""
+        paths = (path for path in self.folder.glob(pattern) if path.is_file())
+        return {path.relative_to(self.folder): path.stat().st_mtime_ns for path in paths}
+
+    def one(self, pattern):
+        (path,) = self.folder.glob(pattern)
+        return path
 
     def table(self, preset, name):
         with (self.folder / f"results/{preset}/tables/{name}.csv").open() as file:

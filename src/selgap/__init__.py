@@ -9,17 +9,25 @@ if TYPE_CHECKING:
     from selgap.analysis.certificates import certify as certify
     from selgap.analysis.curves import evaluate as evaluate
     from selgap.analysis.temperature import fit_temperature as fit_temperature
+    from selgap.auditing.api import audit as audit
+    from selgap.errors import InputError as InputError
     from selgap.estimator import SelectiveClassifier as SelectiveClassifier
-    from selgap.policy import Policy as Policy
+    from selgap.policies.policy import Policy as Policy
+    from selgap.studies import load_predictions as load_predictions
+    from selgap.studies import load_results as load_results
 
 _MODULES = {
-    "Policy": "policy",
+    "InputError": "errors",
+    "Policy": "policies.policy",
     "SelectiveClassifier": "estimator",
+    "audit": "auditing.api",
     "certify": "analysis.certificates",
     "decompose": "analysis.budget",
     "ece": "analysis.calibration",
     "evaluate": "analysis.curves",
     "fit_temperature": "analysis.temperature",
+    "load_predictions": "studies",
+    "load_results": "studies",
 }
 __all__ = list(_MODULES)
 

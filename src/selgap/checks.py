@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from selgap.errors import InputError
+
 Array = NDArray[Any]
 
 
@@ -13,7 +15,7 @@ def refuse(bad: Array, values: Array, name: str, rule: str) -> None:
     if bad.any():
         at = np.unravel_index(bad.argmax(), bad.shape)
         place = f"row {at[0]}" + (f", column {at[1]}" if len(at) > 1 else "")
-        raise ValueError(f"{name}: {place} is {values[at]}, but {rule}.")
+        raise InputError(f"{name}: {place} is {values[at]}, but {rule}.")
 
 
 def array(values: ArrayLike, name: str, ndim: int | None = 1) -> Array:
@@ -24,12 +26,12 @@ def array(values: ArrayLike, name: str, ndim: int | None = 1) -> Array:
     try:
         result = np.asarray(source)
     except ValueError:
-        raise ValueError(f"{name}: its rows differ in length.") from None
+        raise InputError(f"{name}: its rows differ in length.") from None
     if result.ndim and not len(result):
-        raise ValueError(f"{name}: there are no rows.")
+        raise InputError(f"{name}: there are no rows.")
     if ndim and result.ndim != ndim:
         wanted = "one value a row" if ndim == 1 else "one row an example and one column a class"
-        raise ValueError(f"{name}: expected {wanted}, but its shape is {result.shape}.")
+        raise InputError(f"{name}: expected {wanted}, but its shape is {result.shape}.")
     return result
 
 
@@ -83,7 +85,7 @@ def classes(values: ArrayLike, name: str, count: int | None = None, lowest: int 
 def logits(values: ArrayLike, name: str = "logits") -> Array:
     result = numbers(values, name, 2)
     if result.shape[1] < 2:
-        raise ValueError(f"{name}: expected a column for each of two or more classes.")
+        raise InputError(f"{name}: expected a column for each of two or more classes.")
     top = result.max(axis=1)
     refuse(~np.isfinite(top), top, name, "the largest logit of a row must be finite")
     return result
@@ -109,4 +111,4 @@ def same_rows(**arrays: Array | None) -> None:
     (first, rows), *others = ((k, len(v)) for k, v in arrays.items() if v is not None)
     for name, length in others:
         if length != rows:
-            raise ValueError(f"{name} has {length} rows, but {first} has {rows}.")
+            raise InputError(f"{name} has {length} rows, but {first} has {rows}.")

@@ -1,6 +1,6 @@
 """The one record that the stages exchange."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -9,6 +9,7 @@ import numpy as np
 
 from selgap import checks
 from selgap.checks import Array
+from selgap.errors import InputError, NotApplicableError
 from selgap.files import atomic, from_json, to_json
 
 _ARRAYS = ("ids", "labels", "logits", "predicted", "confidence", "posterior", "votes", "features")
@@ -19,6 +20,9 @@ NO_CLASS = -1  # the label of a row from outside the classes, which no predictio
 @dataclass(frozen=True, eq=False)
 class Predictions:
     """A model's outputs on labelled rows: `logits`, or a bare `predicted` and `confidence`.
+
+    Beside `logits`, `predicted` holds the model's own choice, where that is not always the
+    likeliest class.
 
     Rows that derive from one source row, such as an image and its corruption, share an id
     across records. Within a record, ids are unique.
@@ -37,9 +41,9 @@ class Predictions:
     provenance: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        bare = (self.predicted is not None, self.confidence is not None)
-        if bare != (self.logits is None,) * 2:
-            raise ValueError("Give either logits, or both predicted and confidence.")
+        is_bare = self.logits is None
+        if (self.confidence is not None) != is_bare or (is_bare and self.predicted is None):
+            raise InputError("Give either logits, or both predicted and confidence.")
         checked: dict[str, Any] = {"ids": _ids(self.ids)}
         tables = {"logits": checks.logits, "posterior": checks.posterior, "votes": checks.votes}
         for name, check in tables.items():
@@ -47,11 +51,12 @@ class Predictions:
                 checked[name] = check(getattr(self, name))
         widths = {name: checked[name].shape[1] for name in tables if name in checked}
         if len(set(widths.values())) > 1:
-            raise ValueError(f"The numbers of classes differ: {widths}.")
+            raise InputError(f"The numbers of classes differ: {widths}.")
         count = next(iter(widths.values()), None)
         checked["labels"] = checks.classes(self.labels, "labels", count, NO_CLASS)
-        if self.predicted is not None and self.confidence is not None:
+        if self.predicted is not None:
             checked["predicted"] = checks.classes(self.predicted, "predicted", count)
+        if self.confidence is not None:
             checked["confidence"] = checks.numbers(self.confidence, "confidence").astype(float)
         if self.features is not None:
             checked["features"] = checks.numbers(self.features, "features", 2)
@@ -68,7 +73,7 @@ class Predictions:
     @property
     def answers(self) -> Array:
         """The predicted class of each row."""
-        return self.need_logits().argmax(axis=1) if self.predicted is None else self.predicted
+        return self.derived(_likeliest) if self.predicted is None else self.predicted
 
     @property
     def correct(self) -> Array:
@@ -86,19 +91,32 @@ class Predictions:
 
     def need_features(self) -> Array:
         if self.features is None:
-            raise ValueError("This step needs features: select a model with a hidden layer.")
+            raise NotApplicableError("It needs features, and the predictions have none.")
         return self.features
 
     def need_logits(self) -> Array:
         if self.logits is None:
-            raise ValueError("This step needs logits, but the predictions hold only a confidence.")
+            raise NotApplicableError("It needs logits, and the predictions hold only a confidence.")
         return self.logits
+
+    def derived(self, compute: Callable[["Predictions"], Array]) -> Array:
+        """`compute(self)`, which must treat each row alone and read no label.
+
+        It is kept, also in what is taken from these rows, so that folds need not repeat it.
+        """
+        known = self.__dict__.setdefault("_derived", {})
+        if compute not in known:
+            known[compute] = compute(self)
+        return known[compute].copy()
 
     def take(self, rows: Array) -> Self:
         changes: dict[str, Any] = {k: v[rows] for k, v in self._arrays().items()}
         for kind in _MAPPINGS:
             changes[kind] = {k: v[rows] for k, v in getattr(self, kind).items()}
-        return replace(self, **changes)
+        taken = replace(self, **changes)
+        known = self.__dict__.get("_derived", {})
+        taken.__dict__["_derived"] = {compute: own[rows] for compute, own in known.items()}
+        return taken
 
     def with_ids(self, ids: Array) -> Self:
         """The rows with these ids, in this order."""
@@ -127,6 +145,10 @@ class Predictions:
 
     def _arrays(self) -> dict[str, Array]:
         return {k: getattr(self, k) for k in _ARRAYS if getattr(self, k) is not None}
+
+
+def _likeliest(rows: Predictions) -> Array:
+    return rows.need_logits().argmax(axis=1)
 
 
 def locate(wanted: Array, ids: Array) -> Array:

@@ -1,14 +1,17 @@
 """What one job measured: metrics, their bootstrap draws, and curves."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from selgap.files import atomic, from_json, to_json
+from selgap.errors import NotApplicableError
+from selgap.files import Json, atomic, from_json, to_json
+from selgap.store.job import AnyJob
 
+RESULT = "result.npz"
 _PARTS = ("metrics", "draws", "curves")
 
 
@@ -18,15 +21,20 @@ class Result:
     metrics: Mapping[str, float]
     draws: Mapping[str, Any] = field(default_factory=dict)
     curves: Mapping[str, Any] = field(default_factory=dict)
+    not_run: str | None = None  # why the method does not apply, where there are no metrics
+    chosen: int = 0  # the place of the value that a sweep kept
+    notes: Sequence[str] = ()  # what a reader of these numbers must be told
 
     def save(self, folder: Path) -> None:
         arrays = {f"{part}.{k}": v for part in _PARTS for k, v in getattr(self, part).items()}
-        with atomic(folder / "result.npz") as scratch, scratch.open("wb") as file:
-            np.savez(file, header=to_json("result", {"rows": self.rows}), **arrays)
+        header: Json = {"rows": self.rows, "not_run": self.not_run}
+        header |= {"chosen": self.chosen, "notes": list(self.notes)}
+        with atomic(folder / RESULT) as scratch, scratch.open("wb") as file:
+            np.savez(file, header=to_json("result", header), **arrays)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        path = folder / "result.npz"
+        path = folder / RESULT
         parts: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
         with np.load(path, allow_pickle=False) as stored:
             header = from_json("result", str(stored["header"]), path)
@@ -34,4 +42,16 @@ class Result:
                 part, _, name = key.partition(".")
                 if part in parts:
                     parts[part][name] = stored[key][()]
-        return cls(header["rows"], **parts)
+        header |= parts
+        return cls(**header)
+
+
+def attempt(work: Callable[[AnyJob], None], job: AnyJob) -> None:
+    """Do the job's work. If it does not apply, or that of an input did not, store the reason."""
+    try:
+        for folder in map(Path, job.inputs.values()):
+            if (folder / RESULT).exists() and (reason := Result.load(folder).not_run):
+                raise NotApplicableError(reason)
+        work(job)
+    except NotApplicableError as error:
+        Result(0, {}, not_run=str(error)).save(job.folder)

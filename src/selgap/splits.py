@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from selgap.analysis.ensembles import ensemble
+from selgap.errors import InputError
 from selgap.predictions import Predictions
 
 
@@ -20,13 +21,13 @@ def read_split(folder: Path, selector: str, epoch: int | None = None) -> Predict
     """A split by its name, or one group of it, as in `id_val:hospital=3`."""
     split, _, condition = selector.partition(":")
     if not (path := split_file(folder, split, epoch)).exists():
-        raise ValueError(f"There is no split `{split}` in {folder}, only {split_names(folder)}.")
+        raise InputError(f"There is no split `{split}` in {folder}, only {split_names(folder)}.")
     rows = Predictions.load(path)
     if not condition:
         return rows
     group, _, value = condition.partition("=")
     if group not in rows.groups or value not in rows.groups[group]:
-        raise ValueError(f"No row of `{split}` has {condition}. Its groups: {list(rows.groups)}.")
+        raise InputError(f"No row of `{split}` has {condition}. Its groups: {list(rows.groups)}.")
     return rows.take(np.flatnonzero(rows.groups[group] == value))
 
 

@@ -10,6 +10,8 @@ from selgap import checks
 from selgap.analysis.curves import evaluate
 from selgap.analysis.ranking import oracle, top_means
 from selgap.checks import Array
+from selgap.errors import InputError
+from selgap.predictions import locate
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,21 +46,55 @@ def decompose(
     *,
     delta: float = 0.05,
 ) -> Budget:
-    """Split the gap to the oracle, given each row's `posterior` over the classes or its `votes`.
+    """Split the gap to the oracle into label noise, model capacity and ranking.
 
-    With neither, the terms cannot be separated: only `gap` and `eps_stat` are returned.
-    `eps_stat` holds with probability `1 - delta`.
+    Without `posterior` or `votes` the terms cannot be separated, and the result holds only `gap`
+    and `eps_stat`.
+
+    Parameters
+    ----------
+    scores : array-like of shape (rows,)
+        The score of each prediction, higher where the model is surer.
+    predicted, labels : array-like of shape (rows,)
+        The predicted and the true classes, as indices from 0 or as names. Names go with the
+        columns of a data frame, or else in sorted order with those of an array.
+    posterior : array-like of shape (rows, classes), optional
+        The true probability of each class, where it is known.
+    votes : array-like of shape (rows, classes), optional
+        In place of `posterior`: how many annotators chose each class.
+    delta : float
+        The sampling term `eps_stat` holds with probability `1 - delta`.
+
+    Returns
+    -------
+    Budget
+        Each term's `curves` and `areas`. From votes, `bounds` also brackets each term's bias.
+
+    References
+    ----------
+    Rabanser and Papernot (2025), What Does It Take to Build a Performant Selective Classifier?
+
+    Examples
+    --------
+    >>> import selgap
+    >>> votes = [[5, 0], [4, 1], [1, 4], [2, 3]]
+    >>> budget = selgap.decompose([0.9, 0.8, 0.7, 0.6], [0, 1, 1, 0], [0, 0, 1, 1], votes=votes)
+    >>> parts = sum(budget.areas[term] for term in ("noise", "capacity", "ranking"))
+    >>> round(parts, 3), round(budget.areas["expected_gap"], 3)
+    (0.133, 0.133)
     """
     if posterior is not None and votes is not None:
-        raise ValueError("Give posterior or votes, not both.")
+        raise InputError("Give posterior or votes, not both.")
     if not 0 < delta < 1:
-        raise ValueError(f"delta is {delta}, but it must lie between 0 and 1.")
+        raise InputError(f"delta is {delta}, but it must lie between 0 and 1.")
     scores = checks.numbers(scores, "scores")
     counts = None if votes is None else checks.votes(votes)
     shares = None if posterior is None else checks.posterior(posterior)
     if counts is not None:
         shares = counts / counts.sum(axis=1, keepdims=True)
     classes = None if shares is None else shares.shape[1]
+    columns = getattr(votes if posterior is None else posterior, "columns", None)
+    predicted, labels = _numbered(predicted, labels, columns, shares)
     predicted = checks.classes(predicted, "predicted", classes)
     labels = checks.classes(labels, "labels", classes)
     known = {"posterior" if counts is None else "votes": shares}
@@ -85,6 +121,40 @@ def decompose(
     areas = {name: float(curve.mean()) for name, curve in curves.items()}
     areas["gap"] = observed.eaurc
     return Budget(observed.curve.coverage, curves, areas, bounds)
+
+
+def _numbered(
+    predicted: ArrayLike, labels: ArrayLike, columns: ArrayLike | None, shares: Array | None
+) -> list[Array]:
+    given = {
+        "predicted": checks.array(predicted, "predicted"),
+        "labels": checks.array(labels, "labels"),
+    }
+    is_named = [
+        not str(values[0]).lstrip("-").replace(".", "").isdigit() for values in given.values()
+    ]
+    if all(values.dtype.kind not in "OSU" for values in given.values()) or not any(is_named):
+        return list(given.values())
+    if not all(is_named):
+        raise InputError("Give predicted and labels alike: both as names, or both as indices.")
+    given = {name: values.astype(str) for name, values in given.items()}
+    known = (
+        np.unique(np.concatenate([*given.values()])) if columns is None else np.array(columns, str)
+    )
+    places = [locate(values, known) for values in given.values()]
+    for (name, values), own in zip(given.items(), places, strict=True):
+        checks.refuse(own < 0, values, name, "no column has that name")
+    if columns is None and shares is not None and len(shares) == len(places[1]):
+        from scipy.optimize import linear_sum_assignment
+
+        support = (places[1][:, None] == np.arange(len(known))).T @ shares
+        best = support[linear_sum_assignment(support, maximize=True)].sum()
+        if len(known) != shares.shape[1] or best > np.trace(support) + 1e-9:
+            raise InputError(
+                "The columns do not seem to be the classes in sorted order "
+                f"({', '.join(known):.200}). Give a data frame with the classes as its columns."
+            )
+    return places
 
 
 def _terms(added: _Ideals, taken: _Ideals, kept: Array, own_oracle: Array) -> dict[str, Array]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from selgap.analysis.calibration import bin_of
 from selgap.analysis.scores import confidence, log_softmax
-from selgap.analysis.temperature import fit_temperature
+from selgap.analysis.temperature import temperature_of
 from selgap.checks import Array
 from selgap.predictions import Predictions
 
@@ -18,7 +18,8 @@ Calibration = Callable[[Predictions], Predictions]
 
 
 def temperature(validation: Predictions) -> Calibration:
-    fitted = fit_temperature(validation.need_logits(), validation.labels)
+    """Temperature scaling (Guo et al., 2017): divide all logits by one fitted number."""
+    fitted = temperature_of(validation)
     return lambda rows: replace(
         rows,
         logits=rows.need_logits().astype(np.float64) / fitted,
@@ -27,7 +28,10 @@ def temperature(validation: Predictions) -> Calibration:
 
 
 def isotonic(validation: Predictions) -> Calibration:
-    """The non-decreasing map from confidence to accuracy with the least squared error."""
+    """The non-decreasing map from confidence to accuracy with the least squared error.
+
+    See Zadrozny and Elkan (2002).
+    """
     from scipy.optimize import isotonic_regression
 
     knots, index, sizes = np.unique(confidence(validation), return_inverse=True, return_counts=True)
@@ -36,7 +40,10 @@ def isotonic(validation: Predictions) -> Calibration:
 
 
 def binning(validation: Predictions, bins: int = 10) -> Calibration:
-    """Each equal-width bin's accuracy; an empty bin keeps its midpoint."""
+    """Each equal-width bin's accuracy; an empty bin keeps its midpoint.
+
+    This is histogram binning (Zadrozny and Elkan, 2001).
+    """
     index = bin_of(confidence(validation), bins)
     sizes = np.bincount(index, minlength=bins)
     accuracy = (np.arange(bins) + 0.5) / bins
@@ -45,12 +52,18 @@ def binning(validation: Predictions, bins: int = 10) -> Calibration:
 
 
 def vector(validation: Predictions, penalty: float = 1.0) -> Calibration:
-    """A scale and a bias for each class's logit."""
+    """A scale and a bias for each class's logit.
+
+    This is vector scaling (Guo et al., 2017).
+    """
     return _affine(validation, lambda logits: logits.astype(np.float64), None, penalty)
 
 
 def dirichlet(validation: Predictions, penalty: float = 1.0) -> Calibration:
-    """A full linear map of the log-probabilities. Its off-diagonal is held close to 0."""
+    """A full linear map of the log-probabilities. Its off-diagonal is held close to 0.
+
+    This is Dirichlet calibration (Kull et al., 2019).
+    """
     classes = validation.need_logits().shape[1]
     return _affine(validation, log_softmax, penalty * classes**2, penalty)
 
@@ -64,7 +77,8 @@ def _affine(
     """Minimise the summed NLL, plus half the penalised squares of the change from temperature."""
     from scipy.optimize import minimize
 
-    scale = 1 / fit_temperature(validation.need_logits(), validation.labels)
+    validation = validation.inside()
+    scale = 1 / temperature_of(validation)
     inputs = read(validation.need_logits()) * scale
     present = np.where(np.isfinite(inputs), inputs, 0)
     classes = inputs.shape[1]

@@ -10,6 +10,7 @@ from scipy.special import bdtr
 
 from selgap import checks
 from selgap.analysis.curves import operating_points
+from selgap.errors import InputError
 
 _STARTS = 4
 
@@ -32,10 +33,39 @@ class Certificate:
 def certify(
     scores: ArrayLike, correct: ArrayLike, risk: float = 0.02, delta: float = 0.1
 ) -> Certificate:
-    """The lowest threshold found whose error rate is at most `risk`, with probability `1 - delta`.
+    """Find a threshold whose error rate is at most `risk`, with probability `1 - delta`.
 
     This holds for new rows from the same distribution, if the score was fitted and chosen on
     other rows than these.
+
+    Parameters
+    ----------
+    scores : array-like of shape (rows,)
+        The score of each prediction, higher where the model is surer.
+    correct : array-like of bool
+        Whether each prediction is right.
+    risk : float
+        The largest share of the accepted predictions that may be wrong.
+    delta : float
+        The chance that this promise fails.
+
+    Returns
+    -------
+    Certificate
+        The lowest `threshold` that passed the test, or None there if none did, and its `coverage`.
+
+    References
+    ----------
+    Geifman and El-Yaniv (2017), Selective Classification for Deep Neural Networks. The
+    thresholds are tested in fixed sequences, as in Angelopoulos et al. (2021), Learn then Test.
+
+    Examples
+    --------
+    >>> import selgap
+    >>> scores = list(range(1000))  # the 300 lowest are wrong
+    >>> certificate = selgap.certify(scores, [score >= 300 for score in scores], risk=0.05)
+    >>> round(certificate.coverage, 1)
+    0.7
     """
     check_guarantee(risk, delta)
     scores, correct = checks.numbers(scores, "scores"), checks.flags(correct, "correct")
@@ -65,4 +95,4 @@ def certify(
 def check_guarantee(risk: float, delta: float) -> None:
     for name, value in (("risk", risk), ("delta", delta)):
         if not isinstance(value, Real) or not 0 < value < 1:
-            raise ValueError(f"{name} is {value!r}, but it must lie between 0 and 1: 2% is 0.02.")
+            raise InputError(f"{name} is {value!r}, but it must lie between 0 and 1: 2% is 0.02.")

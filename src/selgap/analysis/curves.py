@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from selgap import checks
 from selgap.analysis.ranking import oracle
 from selgap.checks import Array
+from selgap.errors import InputError
 
 AREAS = ("accuracy", "aurc", "eaurc", "naurc", "augrc", "auroc", "aupr")
 
@@ -55,7 +56,7 @@ class Evaluation:
     def risk_at_coverage(self, coverage: float) -> float:
         """The error rate at the highest threshold that accepts at least `coverage`."""
         if not 0 < coverage <= 1:
-            raise ValueError(f"coverage is {coverage}, but it must lie above 0 and up to 1.")
+            raise InputError(f"coverage is {coverage}, but it must lie above 0 and up to 1.")
         accepted, errors = self._points
         return float((errors / accepted)[accepted / accepted[-1] >= coverage - 1e-12][0])
 
@@ -65,7 +66,35 @@ class Evaluation:
 
 
 def evaluate(scores: ArrayLike, correct: ArrayLike) -> Evaluation:
-    """Judge `scores`, higher meaning surer, as a ranking of the rows that are `correct`."""
+    """Measure how well a score ranks the right predictions above the wrong ones.
+
+    Tied rows are averaged over all their orders, so the order of the rows never matters.
+
+    Parameters
+    ----------
+    scores : array-like of shape (rows,)
+        The score of each prediction, higher where the model is surer.
+    correct : array-like of bool
+        Whether each prediction is right.
+
+    Returns
+    -------
+    Evaluation
+        The `accuracy`, the `curve`, and the areas `aurc`, `eaurc`, `naurc`, `augrc`, `auroc` and
+        `aupr`. `eaurc` is the area of the gap to the oracle, and is 0 for a perfect ranking.
+
+    References
+    ----------
+    E-AURC: Geifman, Uziel and El-Yaniv (2019). NAURC: Cattelan and Silva (2024). AUGRC: Traub
+    et al. (2024).
+
+    Examples
+    --------
+    >>> import selgap
+    >>> result = selgap.evaluate([0.9, 0.8, 0.7, 0.6], [True, False, True, False])
+    >>> round(result.eaurc, 3), result.coverage_at_risk(0.1)
+    (0.125, 0.25)
+    """
     scores, correct = checks.numbers(scores, "scores"), checks.flags(correct, "correct")
     checks.same_rows(scores=scores, correct=correct)
     # Two plain sorts cost a third of one argsort, and only the errors' places matter.
@@ -79,8 +108,8 @@ def evaluate(scores: ArrayLike, correct: ArrayLike) -> Evaluation:
         shared = np.flatnonzero(right.take(below, mode="clip") == marks)
         tied[shared] = right.searchsorted(marks[shared], "right") - below[shared]
     above = len(right) - below - tied
-    found = areas(above[::-1], tied[::-1], counts[::-1], np.array(len(right)))
-    return Evaluation(**{name: float(found[name]) for name in AREAS}, _right=right, _wrong=wrong)
+    area_of = areas(above[::-1], tied[::-1], counts[::-1], np.array(len(right)))
+    return Evaluation(**{name: float(area_of[name]) for name in AREAS}, _right=right, _wrong=wrong)
 
 
 def operating_points(scores: Array, of_errors: Array) -> tuple[Array, Array, Array]:

@@ -15,6 +15,8 @@ def with_dynamics(final: Predictions, earlier: Sequence[Array]) -> Predictions:
 
     `dynamics` is minus the weight of those that predicted another class. `support` is the
     log-odds that they all, the final one included, give the final prediction on average.
+
+    `dynamics` follows Rabanser et al. (2022), with fewer checkpoints.
     """
     checkpoints, answers = [*earlier, final.need_logits()], final.answers
     weights = (np.arange(1, len(checkpoints) + 1) / len(checkpoints)) ** 2

@@ -7,14 +7,19 @@ import numpy as np
 
 from selgap.analysis.scores import by_row, entropy, log_softmax
 from selgap.checks import refuse
+from selgap.errors import InputError
 from selgap.predictions import Predictions
 
 
 def ensemble(members: Sequence[Predictions]) -> Predictions:
-    """Join the members by id. Logits are the log of their mean softmax; features, their mean."""
+    """Join the members by id. Logits are the log of their mean softmax; features, their mean.
+
+    See Lakshminarayanan, Pritzel and Blundell (2017). The scores of disagreement are those of
+    Gal, Islam and Ghahramani (2017).
+    """
     first = members[0]
     if any(len(member) != len(first) for member in members):
-        raise ValueError(f"Ensemble members differ in their rows: {[len(m) for m in members]}.")
+        raise InputError(f"Ensemble members differ in their rows: {[len(m) for m in members]}.")
     members = [member.with_ids(first.ids) for member in members]
     for member in members:
         refuse(member.labels != first.labels, member.labels, "labels", "the first member differs")
@@ -29,6 +34,7 @@ def ensemble(members: Sequence[Predictions]) -> Predictions:
     return replace(
         first,
         logits=logs,
+        predicted=None,
         features=np.stack(features).mean(axis=0) if shared else None,
         scores={  # negated, as every score is higher where surer
             "mutual_information": entropies / len(members) - by_row(entropy, logs),

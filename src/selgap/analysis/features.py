@@ -1,4 +1,4 @@
-"""Scores from where a row lies among the validation rows, in the model's last hidden layer."""
+"""Scores from where a row lies among known rows, in the model's last hidden layer."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import softmax
 
 from selgap.analysis import learned as of_outputs
-from selgap.analysis.fitted import Fit, cross_fit
-from selgap.analysis.scores import Score
+from selgap.analysis.fitted import Fit, cross_fit, folds
+from selgap.analysis.scores import Score, msp
 from selgap.checks import Array
 from selgap.predictions import Predictions
 
@@ -16,7 +16,10 @@ _BLOCK_ROWS = 512
 
 
 def nearest_neighbour(validation: Predictions, k: int = 10) -> Score:
-    """Minus the distance to the k-th nearest row, with features scaled to length 1."""
+    """Minus the distance to the k-th nearest row, with features scaled to length 1.
+
+    See Sun et al. (2022).
+    """
 
     def score(rows: Predictions) -> Array:
         cosines = _neighbours(validation, rows, k)[1].min(axis=1)
@@ -37,7 +40,10 @@ def agreement(validation: Predictions, k: int = 100, width: float = 0.02) -> Sco
 
 
 def mahalanobis(validation: Predictions) -> Score:
-    """Minus the squared distance to the nearest class mean, under one shared covariance."""
+    """Minus the squared distance to the nearest class mean, under one shared covariance.
+
+    See Lee et al. (2018).
+    """
     closeness = _closeness(validation)
     return lambda rows: closeness(rows).max(axis=1)
 
@@ -69,13 +75,14 @@ def learned(validation: Predictions) -> Score:
     each = nearest_neighbour, agreement, mahalanobis, mahalanobis_lead, corrected_lead
     fits: dict[str, Fit] = {fit.__name__: fit for fit in each}
     # A validation row must not be its own neighbour, since no new row will be.
-    crossed = {name: cross_fit(fit, validation, 10) for name, fit in fits.items()}
+    parts = list(folds(msp(validation), 10))
+    crossed = {name: cross_fit(fit, validation, parts) for name, fit in fits.items()}
     model = of_outputs.learned(replace(validation, scores={**validation.scores, **crossed}))
     fitted = {name: fit(validation) for name, fit in fits.items()}
 
     def score(rows: Predictions) -> Array:
-        found = {name: of_features(rows) for name, of_features in fitted.items()}
-        return model(replace(rows, scores={**rows.scores, **found}))
+        feature_scores = {name: of_features(rows) for name, of_features in fitted.items()}
+        return model(replace(rows, scores={**rows.scores, **feature_scores}))
 
     return score
 
@@ -94,9 +101,9 @@ def _closeness(validation: Predictions) -> Callable[[Predictions], Array]:
 
     def closeness(rows: Predictions) -> Array:
         points = rows.need_features() @ whiten
-        found = np.full((len(rows), max(classes[-1], rows.answers.max()) + 1), -np.inf)
-        found[:, classes] = 2 * points @ centres.T - (centres**2).sum(axis=1)
-        return found - (points**2).sum(axis=1, keepdims=True)
+        by_class = np.full((len(rows), max(classes[-1], rows.answers.max()) + 1), -np.inf)
+        by_class[:, classes] = 2 * points @ centres.T - (centres**2).sum(axis=1)
+        return by_class - (points**2).sum(axis=1, keepdims=True)
 
     return closeness
 

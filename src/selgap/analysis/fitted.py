@@ -1,83 +1,99 @@
 """Scores with a parameter chosen on labelled rows, and how to judge them on rows they never saw."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from selgap.analysis.curves import evaluate
 from selgap.analysis.ranking import ranks
-from selgap.analysis.scores import Score, by_row, msp, top_odds
-from selgap.analysis.temperature import fit_temperature
+from selgap.analysis.scores import Score, msp, of_prediction, top_odds
+from selgap.analysis.temperature import temperature_of
 from selgap.checks import Array
 from selgap.predictions import Predictions
 
 Fit = Callable[[Predictions], Score]
-_POWERS = range(1, 9)
+Folds = Sequence[tuple[Array, Array]]
+POWERS = range(1, 9)
 
 
 @dataclass(frozen=True)
 class Tempered:
-    """The log-odds of the top class at a temperature."""
+    """The log-odds of the prediction at a temperature."""
 
     temperature: float
 
     def __call__(self, rows: Predictions) -> Array:
-        return by_row(lambda ordered: top_odds(ordered / self.temperature), rows.need_logits())
+        return of_prediction(lambda ordered: top_odds(ordered / self.temperature), rows)
 
 
 def tempered(validation: Predictions) -> Tempered:
-    inside = validation.inside()
-    return Tempered(fit_temperature(inside.need_logits(), inside.labels))
+    """MSP after temperature scaling (Guo et al., 2017)."""
+    return Tempered(temperature_of(validation))
 
 
 @dataclass(frozen=True)
 class PNorm:
-    """The highest logit, after centring the row and dividing it by its p-norm."""
+    """The prediction's logit, after centring the row and dividing it by its p-norm.
+
+    A `power` of 0 stands for MSP.
+    """
 
     power: int
 
     def __call__(self, rows: Predictions) -> Array:
-        return by_row(lambda ordered: _normed(ordered, self.power)[:, -1], rows.need_logits())
+        return rows.derived(by_power)[:, self.power - 1] if self.power else msp(rows)
 
 
 def p_norm(validation: Predictions) -> PNorm:
-    """Choose p from 1 to 8 by AURC."""
-    table = by_row(lambda ordered: _normed(ordered, _POWERS[-1]), validation.need_logits())
-    correct = validation.correct
-    return PNorm(min(_POWERS, key=lambda power: evaluate(table[:, power - 1], correct).aurc))
+    """Choose p by AURC. As Cattelan and Silva (2024) do, keep MSP where no p beats it."""
+    areas = [evaluate(PNorm(power)(validation), validation.correct).aurc for power in (0, *POWERS)]
+    return PNorm(int(np.argmin(areas)))
 
 
-def _normed(ordered: Array, highest: int) -> Array:
-    """The score for each p up to `highest`."""
-    present = np.isfinite(ordered)
-    centre = ordered.mean(axis=1, where=present, keepdims=True)
-    sizes = np.where(present, abs(ordered - centre), 0)
-    sizes /= np.maximum(sizes.max(axis=1, keepdims=True), 1e-300)
-    raised, norms = np.ones_like(sizes), []
-    for power in range(1, highest + 1):
-        raised *= sizes
+def by_power(rows: Predictions) -> Array:
+    """The score for each p."""
+    return of_prediction(_normed, rows)
+
+
+def _normed(ordered: Array) -> Array:
+    present = True if np.isfinite(ordered[:, [0, -1]]).all() else np.isfinite(ordered)
+    sizes = ordered - ordered.mean(axis=1, where=present, keepdims=True)
+    own = sizes[:, :1].copy()
+    sizes = abs(sizes) if present is True else np.where(present, abs(sizes), 0)
+    largest = np.maximum(sizes.max(axis=1, keepdims=True), 1e-300)
+    sizes /= largest
+    raised, norms = sizes.copy(), []
+    for power in POWERS:
         norms.append(np.maximum(raised.sum(axis=1), 1) ** (1 / power))
-    return (sizes[:, :1] / np.column_stack(norms)).round(12)  # with two classes, all rows tie
+        raised *= sizes
+    return (own / largest / np.column_stack(norms)).round(12)  # with two classes, all rows tie
 
 
-def folds(scores: Array, count: int) -> Iterator[tuple[Array, Array]]:
-    """The rows to fit on and those held out, dealt in turn so that each spans the `scores`."""
-    fold = np.empty(len(scores), int)
-    fold[np.argsort(scores, kind="stable")] = np.arange(len(scores)) % count
-    for held_out in range(min(count, len(scores))):
-        yield np.flatnonzero(fold != held_out), np.flatnonzero(fold == held_out)
+def folds(
+    scores: Array, count: int, clusters: Array | None = None
+) -> Iterator[tuple[Array, Array]]:
+    """The rows to fit on and those held out, dealt in turn so that each spans the `scores`.
+
+    `clusters` gives each row the first row of its cluster. That one alone is fitted on, and the
+    others are held out with it.
+    """
+    clusters = np.arange(len(scores)) if clusters is None else clusters
+    firsts, fold = np.flatnonzero(clusters == np.arange(len(scores))), np.empty(len(scores), int)
+    fold[firsts[np.argsort(scores[firsts], kind="stable")]] = np.arange(len(firsts)) % count
+    for held_out in range(min(count, len(firsts))):
+        yield firsts[fold[firsts] != held_out], np.flatnonzero(fold[clusters] == held_out)
 
 
-def cross_fit(fit: Fit, rows: Predictions, count: int = 5, most: int = 50_000) -> Array:
+def cross_fit(fit: Fit, rows: Predictions, parts: Folds, most: int = 50_000) -> Array:
     """Each row's score from a fit to the other folds, or to a sample of at `most` of their rows."""
     scores = np.empty(len(rows))
-    for others, held_out in folds(msp(rows), count):
+    for others, held_out in parts:
         scores[held_out] = fit(rows.take(sample(others, most)))(rows.take(held_out))
     return scores
 
 
-def pooled(crossed: Array, base: Array, count: int = 5) -> Array:
+def pooled(crossed: Array, base: Array, parts: Folds) -> Array:
     """One ranking from the folds of `cross_fit`, whose scales differ.
 
     Each fold keeps the places that its rows have under `base`, and reorders its rows among them.
@@ -85,7 +101,7 @@ def pooled(crossed: Array, base: Array, count: int = 5) -> Array:
     below, tied = ranks(-base)
     places = below + (tied - 1) / 2  # shared within a tie, whose order may follow the labels
     scores, reordered = np.empty(len(base)), False
-    for _, held_out in folds(base, count):
+    for _, held_out in parts:
         below, tied = ranks(-crossed[held_out])
         reordered |= not np.array_equal(below, ranks(-base[held_out])[0])
         own = np.sort(places[held_out])

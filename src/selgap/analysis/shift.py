@@ -1,8 +1,10 @@
-"""Whether two samples come from one distribution: an MMD permutation test."""
+"""Whether two samples come from one distribution: by their MMD, or by their scores alone."""
 
 import numpy as np
+from scipy.special import kolmogorov
 
 from selgap.checks import Array
+from selgap.errors import InputError
 from selgap.predictions import Predictions
 
 
@@ -13,12 +15,18 @@ def mmd_test(
 
     The kernel is Gaussian, with the median squared distance as its width. Each side gives up to
     `rows` rows, and no id serves both: an image and its corruption are not independent.
+
+    See Gretton et al. (2012).
     """
     rng = np.random.default_rng(0)
     first = rng.permutation(np.sort(source.ids))[: min(rows, len(source) // 2)]
-    second = rng.permutation(np.setdiff1d(shifted.ids, first))[:rows]
+    pool = np.setdiff1d(shifted.ids, first)
+    if (is_shared := np.isin(pool, source.ids)).any() and not is_shared.all():
+        # Shared ids lost a part to the first side. Ids may follow the labels, so the rest must too.
+        pool = pool[is_shared | (rng.random(len(pool)) >= len(first) / len(source))]
+    second = rng.permutation(pool)[:rows]
     if min(len(first), len(second)) < 2:
-        raise ValueError("The MMD test needs two or more distinct rows on each side.")
+        raise InputError("The MMD test needs two or more distinct rows on each side.")
     points = np.vstack([_points(source.with_ids(first)), _points(shifted.with_ids(second))])
     finite = points[np.isfinite(points)]
     points = points.clip(finite.min(initial=0), finite.max(initial=0))
@@ -41,3 +49,21 @@ def mmd_test(
 def _points(rows: Predictions) -> Array:
     points = next(p for p in (rows.features, rows.logits, rows.confidence) if p is not None)
     return points.reshape(len(rows), -1).astype(np.float64)
+
+
+def sketch(scores: Array, most: int = 1000) -> Array:
+    """Evenly spaced order statistics, which keep the distribution to within `1 / most`."""
+    levels = (np.arange(min(most, len(scores))) + 0.5) / min(most, len(scores))
+    return np.sort(scores)[(levels * len(scores)).astype(int)]
+
+
+def ks_test(sketched: Array, rows: int, scores: Array) -> tuple[float, float]:
+    """The Kolmogorov-Smirnov distance of `scores` from the `sketch` of so many rows, and its p."""
+    known, new = (np.sort(np.clip(side, -1e300, 1e300, dtype=float)) for side in (sketched, scores))
+    # A file of another precision moves a whole tie a little, which is no shift.
+    slack = 1e-6 * np.maximum(abs(known), 1)
+    above = known.searchsorted(known, "right") / len(known)
+    above -= new.searchsorted(known + slack, "right") / len(new)
+    below = new.searchsorted(known - slack) / len(new) - known.searchsorted(known) / len(known)
+    distance = float(max(above.max(), below.max(), 0))
+    return distance, float(kolmogorov(distance * np.sqrt(rows * len(new) / (rows + len(new)))))

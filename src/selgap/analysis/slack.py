@@ -23,6 +23,8 @@ def rank_distance(scores: Array, own: Array, accepted: Array) -> Array:
     """`D_rank` at each count of `accepted` rows: the share that just one of two rankings keeps.
 
     A row in a tie that the count cuts is kept in part.
+
+    See Rabanser and Papernot (2025).
     """
     (above, tied), (own_above, own_tied) = ranks(scores), ranks(own)
     return np.array(

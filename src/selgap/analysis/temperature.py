@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from selgap import checks
 from selgap.analysis.scores import blocks
 from selgap.checks import Array
+from selgap.predictions import Predictions
 
 # The search range of the temperature, in units of the logits' own spread.
 _COLDEST, _HOTTEST = 1e-4, 1e4
@@ -15,9 +16,32 @@ _SAMPLE_ENTRIES = 1 << 21
 
 
 def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
-    """The `T > 0` that minimises the negative log-likelihood of `softmax(logits / T)`.
+    """Find the temperature by which to divide the logits, so that they are calibrated.
 
-    A logit of `-inf` is an absent option. Where no finite `T` is best, this warns.
+    It warns where no finite temperature is best, as when every prediction is right.
+
+    Parameters
+    ----------
+    logits : array-like of shape (rows, classes)
+        The outputs on rows that the model was not trained on. `-inf` marks an absent option.
+    labels : array-like of int
+        The true class of each row, counted from 0.
+
+    Returns
+    -------
+    float
+        The `T > 0` that minimises the negative log-likelihood of `softmax(logits / T)`. A value
+        above 1 means that the model was too sure.
+
+    References
+    ----------
+    Guo et al. (2017), On Calibration of Modern Neural Networks.
+
+    Examples
+    --------
+    >>> import selgap
+    >>> round(selgap.fit_temperature([[2, 0]] * 4, [0, 0, 0, 1]), 2)
+    1.82
     """
     logits = checks.logits(logits)
     labels = checks.classes(labels, "labels", logits.shape[1])
@@ -29,6 +53,12 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
         "labels",
         "that class has logit -inf (floor probabilities at 1e-12 before taking their log)",
     )
+    if logits[:100].min() >= 0 and np.allclose(logits[:100].sum(axis=1), 1, atol=0.01):
+        warnings.warn(
+            "These logits look like probabilities: they are positive and sum to 1. If they are, "
+            "give their logarithms.",
+            stacklevel=2,
+        )
     top = logits.max(axis=1)
     shortfall = top - of_label
     if not shortfall.any():
@@ -51,6 +81,12 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
             stacklevel=2,
         )
     return float(1 / inverse)
+
+
+def temperature_of(rows: Predictions) -> float:
+    """A row from outside the classes has no likelihood, and is left out."""
+    inside = rows.inside()
+    return fit_temperature(inside.need_logits(), inside.labels)
 
 
 def _solve(

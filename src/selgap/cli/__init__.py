@@ -1,40 +1,67 @@
 """The `selgap` command. Each subcommand imports what it needs, so that the help is quick."""
 
+import atexit
+import gc
+import io
 import os
-import re
 import sys
 from collections.abc import Callable
 from typing import NoReturn
 
 import typer
 
-from selgap.cli import audit, pipeline, runs
+from selgap.cli import audit, bundles, deployment, doctor, options, pipeline, upkeep
+from selgap.errors import InputError, printable
 
 app = typer.Typer(
-    help="Measure why a selective classifier falls short of the oracle, and certify a threshold.",
+    help="Measure how well a model knows when to abstain, and find when to trust it. "
+    "Start with `selgap audit FILE` for your own model, or `selgap init FOLDER` for a study.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Your own model": [audit.audit, audit.apply],
-    "The pipeline": [pipeline.init, pipeline.run, runs.status, runs.clean, runs.keep],
+    "Your own model": [audit.audit, deployment.apply, deployment.monitor],
+    "The pipeline": [
+        pipeline.init,
+        doctor.doctor,
+        pipeline.run,
+        upkeep.status,
+        upkeep.clean,
+        upkeep.keep,
+    ],
+    "Between machines": [bundles.export, bundles.import_],
 }
 for panel, commands in _PANELS.items():
     for command in commands:
         passes_on = dict.fromkeys(
             ("allow_extra_args", "ignore_unknown_options"), command is pipeline.run
         )
-        app.command(rich_help_panel=panel, context_settings=passes_on)(command)
+        name = command.__name__.rstrip("_")
+        app.command(name, rich_help_panel=panel, context_settings=passes_on)(command)
+
+
+def start() -> None:
+    """The command in a process of its own, which may spare itself what it does not need."""
+    gc.set_threshold(50_000, 10, 1000)  # else a tenth of a small audit goes on collecting
+    if sys.argv[1:2] in (["audit"], ["apply"], ["monitor"]):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would spin
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a class's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)
+    main()
 
 
 def main() -> None:
+    arguments = sys.argv[1:] if sys.argv[1:2] == ["run"] else options.spread(sys.argv[1:])
     try:
-        sys.exit(app(standalone_mode=len(sys.argv) < 2))
+        sys.exit(app(arguments, standalone_mode=not arguments))
     except BrokenPipeError:  # as under `| head`
         os._exit(1)
-    except (ValueError, OSError) as error:
+    except (InputError, OSError) as error:
         _fail(str(error))
+    except typer.Abort:  # Ctrl-C at a question
+        sys.exit(130)
     except MemoryError:
         _fail("This needs more memory than there is. Use fewer rows.")
     except ModuleNotFoundError as error:
@@ -46,5 +73,5 @@ def main() -> None:
 
 
 def _fail(message: str) -> NoReturn:
-    print("selgap:", re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", message), file=sys.stderr)
+    print("selgap:", printable(message), file=sys.stderr)
     sys.exit(2)

@@ -1,31 +1,22 @@
-"""`selgap audit` and `selgap apply`."""
+"""`selgap audit`."""
 
+import shlex
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
+
+from selgap.cli import reading
+from selgap.errors import InputError
 
 
-def _reading(text: str, metavar: str | None = "COLUMN", **limits: Any) -> Any:
-    return Option(
-        help=text, metavar=metavar, rich_help_panel="Where the file is ambiguous", **limits
-    )
+def _promise(text: str, *names: str, metavar: str | None = "SHARE") -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel="Promises to certify")
 
 
-def _further(text: str, metavar: str | None = "FILE") -> Any:
-    return Option(help=text, metavar=metavar, rich_help_panel="Further questions")
-
-
-Column = str | None
-Predicted = Annotated[Column, _reading("The predicted class, or the generated answer.")]
-Confidence = Annotated[Column, _reading("The confidence in that prediction.")]
-Id = Annotated[Column, _reading("What names a row, and joins files.")]
-Columns = Annotated[Column, _reading("The columns by class, as `a,b,c` or `out_*`.", "NAMES")]
-Kind = Annotated[Literal["logits", "probabilities"] | None, _reading("What they hold.", None)]
-MaxGb = Annotated[float | None, _reading("Accept files up to this size, not 4 GB.", "GB", min=0)]
+def _further(text: str, *names: str, metavar: str | None = "FILE") -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel="Further questions")
 
 
 def audit(
@@ -33,151 +24,165 @@ def audit(
         list[Path], Argument(help="Predictions. Further files are compared with the first.")
     ],
     risk: Annotated[
-        float | None, Option(help="Certify a threshold at this error rate, such as 0.02.")
+        float | None, _promise("At most this share of the accepted predictions are wrong.")
     ] = None,
-    delta: Annotated[float, Option(help="The chance that the guarantee fails.")] = 0.1,
+    miss: Annotated[
+        list[str] | None,
+        _promise(
+            "At most this share of the class's rows are accepted as something else. Repeatable.",
+            metavar="CLASS=SHARE",
+        ),
+    ] = None,
+    precision: Annotated[
+        list[str] | None,
+        _promise(
+            "At least this share of the accepted predictions of the class are right. Repeatable.",
+            metavar="CLASS=SHARE",
+        ),
+    ] = None,
+    coverage: Annotated[
+        float | None, _promise("At least this share of the rows are accepted.")
+    ] = None,
+    per_group: Annotated[
+        bool, _promise("Keep the promises within each --group.", "--per-group", metavar=None)
+    ] = False,
+    review_cost: Annotated[
+        float | None,
+        _promise("The cost of one review. With --costs, pick the cheapest policy.", metavar="COST"),
+    ] = None,
+    delta: Annotated[float, _promise("The chance that any promise fails.")] = 0.1,
     policy_score: Annotated[
-        str | None, Option(help="Certify this score, not the best one.")
+        str | None, _promise("Certify this score, not the best one.", metavar="NAME")
+    ] = None,
+    require: Annotated[
+        list[str] | None,
+        Option(
+            metavar="'NAME>=VALUE'", help="Exit with 1 unless, say, 'accuracy>=0.9'. Repeatable."
+        ),
     ] = None,
     out: Annotated[
         Path | None, Option(help="The folder to write, by default selgap-audit.")
     ] = None,
     json: Annotated[
-        bool, Option("--json", help="Print only JSON. Files then need --out or --risk.")
-    ] = False,
-    labels: Annotated[Path | None, _further("The labels, if they stand apart.")] = None,
-    votes: Annotated[Path | None, _further("Several labels a row, for the error budget.")] = None,
-    reference: Annotated[Path | None, _further("The same model on other rows, for shift.")] = None,
-    ensemble: Annotated[
         bool,
         Option(
-            "--ensemble", help="Audit the mean of the files.", rich_help_panel="Further questions"
+            "--json", help="Print only JSON. Files are then written only with --out or a promise."
         ),
     ] = False,
-    group: Annotated[list[str] | None, _further("Report by this. Repeatable.", "COLUMN")] = None,
+    witness: Annotated[
+        list[Path] | None,
+        _further("Another model on the same rows, to split the gap into its causes. Repeatable."),
+    ] = None,
+    labels: Annotated[Path | None, _further("The labels, if they are in another file.")] = None,
+    votes: Annotated[Path | None, _further("Several people's labels for each row.")] = None,
+    reference: Annotated[
+        Path | None, _further("The same model on earlier rows, to test for shift.")
+    ] = None,
+    ensemble: Annotated[
+        bool, _further("Audit the mean of the files.", "--ensemble", metavar=None)
+    ] = False,
+    group: Annotated[
+        list[str] | None, _further("Report by this column. Repeatable.", metavar="COLUMN")
+    ] = None,
     score: Annotated[
-        list[str] | None, _further("A further score, higher where surer. Repeatable.", "COLUMN")
+        list[str] | None,
+        _further("A further score, higher where surer. Repeatable.", metavar="COLUMN"),
     ] = None,
     outside: Annotated[
-        list[str] | None, _further("A label from outside the classes. Repeatable.", "LABEL")
+        list[str] | None,
+        _further("A label that is none of the classes. Repeatable.", metavar="LABEL"),
     ] = None,
-    costs: Annotated[Path | None, _further("A cost matrix, true class by predicted.")] = None,
-    loss: Annotated[Column, _further("Each row's loss.", "COLUMN")] = None,
+    costs: Annotated[
+        Path | None,
+        _further("A cost matrix: a row for each true class, a column for each prediction."),
+    ] = None,
+    loss: Annotated[
+        str | None, _further("The column of each row's loss.", metavar="COLUMN")
+    ] = None,
+    cluster: Annotated[
+        str | None, _further("Rows that share this value are not independent.", metavar="COLUMN")
+    ] = None,
     judge: Annotated[
-        Literal["exact", "anls"] | None, _further("How to judge generated answers.", None)
+        Literal["exact", "anls", "normalised", "number"] | None,
+        _further("How a generated answer is compared with its references.", metavar=None),
     ] = None,
-    label: Annotated[Column, _reading("The true class.")] = None,
-    predicted: Predicted = None,
-    confidence: Confidence = None,
-    correct: Annotated[Column, _reading("Whether it was right.")] = None,
-    id: Id = None,
-    columns: Columns = None,
-    kind: Kind = None,
-    label_base: Annotated[
-        int | None, _reading("The first class's number.", "0|1", min=0, max=1)
+    grade: Annotated[
+        str | None, _further("The column of a judge's grade from 0 to 1.", metavar="COLUMN")
     ] = None,
-    max_gb: MaxGb = None,
+    where: Annotated[
+        list[str] | None, _further("Read only these rows. Repeatable.", metavar="COLUMN=VALUE")
+    ] = None,
+    models: Annotated[
+        str | None, _further("In a long table, compare the models that it names.", metavar="COLUMN")
+    ] = None,
+    label: reading.Label = None,
+    predicted: reading.Predicted = None,
+    confidence: reading.Confidence = None,
+    correct: reading.Correct = None,
+    id: reading.Id = None,
+    columns: reading.Columns = None,
+    kind: reading.Kind = None,
+    label_base: reading.LabelBase = None,
+    max_gb: reading.MaxGb = None,
 ) -> None:
-    """Find why a model's abstention is not better, and where to set its threshold."""
-    from selgap import policy as policies
-    from selgap.audit import run, terminal
-    from selgap.files import to_json, write_text
-    from selgap.readers.layout import Layout
+    """Find why a model's abstention is not better, and certify when to trust it."""
+    keywords = dict(locals())
+    from json import dumps
 
-    layout = Layout(
-        label=label,
-        predicted=predicted,
-        confidence=confidence,
-        correct=correct,
-        id=id,
-        columns=columns,
-        kind=kind,
-        label_base=label_base,
-        group=tuple(group or ()),
-        score=tuple(score or ()),
-        outside=tuple(outside or ()),
-        loss=loss,
-        judge=judge,
-        max_gb=max_gb,
-    )
-    request = run.Request(
-        files, layout, labels, votes, reference, costs, ensemble, risk, delta, policy_score
-    )
-    folder = out or (None if json and risk is None else Path("selgap-audit"))
-    if folder and folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file. Give --out a folder.")
-    found, policy = run.audit(request, _progress())
-    text, written = to_json("audit", found), []
-    if folder:
-        from selgap.audit.page import render
+    from selgap.auditing import api
+    from selgap.readers.sheet import UnclearError
 
-        written = [folder / "audit.html", folder / "audit.json"]
-        write_text(written[0], render(found))
-        write_text(written[1], text)
-        if policy:
-            policies.save(policy, folder / "policy.json")
-            written.append(folder / "policy.json")
-    print(text if json else terminal.summary(found))
-    if folder and not json:
-        print(f"\nWrote {', '.join(map(str, written))}.")
-        if not policy and (folder / "policy.json").exists():
-            print(f"{folder / 'policy.json'} is from an earlier audit.")
-
-
-def apply(
-    policy: Annotated[Path, Argument(help="The policy.json of an audit with --risk.")],
-    files: Annotated[list[Path], Argument(help="New predictions: for an ensemble, one a member.")],
-    out: Annotated[Path | None, Option(help="The CSV to write, in place of printing it.")] = None,
-    predicted: Predicted = None,
-    confidence: Confidence = None,
-    id: Id = None,
-    columns: Columns = None,
-    kind: Kind = None,
-    max_gb: MaxGb = None,
-) -> None:
-    """Accept or defer each new row. It needs no labels."""
-    import numpy as np
-
-    from selgap.files import atomic
-    from selgap.policy import Policy, decide
-    from selgap.report.formats import write_csv
-
-    if out and out.resolve() in [path.resolve() for path in (policy, *files)]:
-        raise ValueError(f"--out would overwrite the input {out}. Give another name.")
-    loaded = Policy.load(policy)
-    flags: dict[str, Any] = {
-        "predicted": predicted,
-        "confidence": confidence,
-        "id": id,
-        "columns": columns,
-        "kind": kind,
-        "max_gb": max_gb,
+    is_promised = miss or precision or (risk, coverage, review_cost) != (None, None, None)
+    folder = out or (None if json and not is_promised else Path("selgap-audit"))
+    del keywords["files"], keywords["json"]
+    keywords |= {
+        "out": folder,
+        "miss": _by_class("--miss", miss),
+        "precision": _by_class("--precision", precision),
     }
-    reading, scores, accepted = decide(loaded, files, **{k: v for k, v in flags.items() if v})
-    table = {"id" if reading.has_ids else "row": reading.rows.ids}
-    if reading.classes:
-        table["predicted"] = np.array(reading.classes)[reading.rows.answers]
-    table |= {"score": scores, "decision": np.where(accepted, "accept", "defer")}
-    rows = zip(*(column.tolist() for column in table.values()), strict=True)
-    if out:
-        with atomic(out) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-            write_csv(file, table, rows)
-    else:
-        write_csv(sys.stdout, table, rows)
-    print(
-        f"Accepted {accepted.sum():,} of {len(accepted):,} rows ({accepted.mean():.1%}); when "
-        f"certified, {loaded.guarantee['coverage']:.1%}. The guarantee needs rows like those.",
-        file=sys.stderr,
-    )
+    try:
+        result = api.audit(*files, **keywords, progress=reading.progress())
+    except UnclearError as error:
+        if not error.flags:
+            raise
+        command = _with_flags(sys.argv[1:], error.flags)
+        raise InputError(f"{error} If this says what you mean, run: {command}") from None
+    print(dumps(result.to_dict()) if json else result)
+    if folder and not json:
+        written = api.WRITTEN[: 2 + (result.policy is not None)]
+        print(f"\nWrote {', '.join(str(folder / name) for name in written)}.")
+    if result.failed:
+        print(*(f"selgap: {text}" for text in result.failed), sep="\n", file=sys.stderr)
+        raise Exit(1)
 
 
-def _progress() -> Callable[[str], None]:
-    """Names each step, once the work has turned out to be long."""
-    started, shown = time.monotonic(), set()
+def _by_class(flag: str, pairs: list[str] | None) -> dict[str, float]:
+    limits: dict[str, float] = {}
+    for pair in pairs or ():
+        name, _, share = pair.rpartition("=")
+        try:
+            limit = float(share.rstrip("%")) / (100 if share.endswith("%") else 1)
+        except ValueError:
+            name = ""
+        if not name.strip():
+            raise InputError(f"{flag} is {pair!r}. Give a class and a share, as in fraud=0.05.")
+        if limits.setdefault(name.strip(), limit) != limit:
+            raise InputError(f"{flag} gives `{name}` two limits. Give it one.")
+    return limits
 
-    def show(step: str) -> None:
-        if time.monotonic() - started > 5 and step not in shown:
-            shown.add(step)
-            print(f"{step} ...", file=sys.stderr)
 
-    return show
+def _with_flags(arguments: list[str], flags: dict[str, object]) -> str:
+    """The user's command, with these flags in place of any that they gave."""
+    options = {f"--{name.replace('_', '-')}": value for name, value in flags.items()}
+    words = [
+        word
+        for before, word in zip(["", *arguments], arguments, strict=False)
+        if before not in options and word.partition("=")[0] not in options
+    ]
+    for option, value in options.items():
+        words += [
+            f"{part}"
+            for own in (value if isinstance(value, tuple) else [value])
+            for part in (option, own)
+        ]
+    return shlex.join(["selgap", *words])

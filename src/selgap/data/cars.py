@@ -7,6 +7,7 @@ from scipy.io import loadmat
 
 from selgap.data.dataset import Dataset, Split
 from selgap.data.images import ImageFiles
+from selgap.errors import InputError
 
 # The devkit's own test annotations have no classes.
 ANNOTATIONS = {"train": "devkit/cars_train_annos.mat", "test": "cars_test_annos_withlabels.mat"}
@@ -18,7 +19,7 @@ def stanford_cars(folder: Path, side: int = 256) -> Dataset:
     for name, file in ANNOTATIONS.items():
         rows = loadmat(folder / file, squeeze_me=True)["annotations"]
         if "class" not in rows.dtype.names:
-            raise ValueError(f"{folder / file} has no classes. Use the annotations with labels.")
+            raise InputError(f"{folder / file} has no classes. Use the annotations with labels.")
         # File names repeat between the splits, and classes count from 1.
         ids = np.array([f"cars_{name}/{image}" for image in rows["fname"]])
         images = ImageFiles([folder / id_ for id_ in ids], side)

@@ -7,6 +7,7 @@ import numpy as np
 
 from selgap.checks import Array
 from selgap.data.dataset import Dataset, Split, numbered_split
+from selgap.errors import InputError
 
 CIFAR10_CLASSES = "airplane automobile bird cat deer dog frog horse ship truck"
 # The archive holds four more, which are not part of the benchmark.
@@ -36,7 +37,7 @@ def cifar10c(base: Dataset, folder: Path) -> Dataset:
     test, root = base.splits["test"], folder / "CIFAR-10-C"
     count = len(test.labels)
     if not np.array_equal(np.load(root / "labels.npy"), np.tile(test.labels, 5)):
-        raise ValueError(f"{root}/labels.npy is not five times the labels of the test split.")
+        raise InputError(f"{root}/labels.npy is not five times the labels of the test split.")
     kinds = balanced_draw(count, len(CORRUPTIONS))
     images = np.empty((5, count, 32, 32, 3), np.uint8)
     for kind, name in enumerate(CORRUPTIONS):
@@ -55,7 +56,7 @@ def _read(name: str, paths: list[Path], label_bytes: int) -> Split:
     """Each record is its labels, the finest last, and then the red, green and blue planes."""
     for path in paths:
         if path.stat().st_size % (label_bytes + _PIXELS):
-            raise ValueError(f"{path} ends within a record. It is truncated: fetch it again.")
+            raise InputError(f"{path} ends within a record. It is truncated: fetch it again.")
     records = np.concatenate([np.fromfile(path, np.uint8) for path in paths])
     records = records.reshape(-1, label_bytes + _PIXELS)
     images = records[:, label_bytes:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)

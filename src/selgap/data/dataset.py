@@ -9,6 +9,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from selgap.checks import Array, same_rows
+from selgap.errors import InputError
 from selgap.files import atomic, read_json, write_json
 from selgap.predictions import NO_CLASS
 
@@ -57,7 +58,7 @@ class Dataset:
         """Nothing is trained or fitted on these classes, and elsewhere their rows have none."""
         kept = [name for name in self.classes if name not in left_out]
         if set(left_out) - set(self.classes) or len(kept) < 2:
-            raise ValueError(f"`leave_out` must name some of {self.classes}, and leave two.")
+            raise InputError(f"`leave_out` must name some of {self.classes}, and leave two.")
         places = np.array([kept.index(name) if name in kept else NO_CLASS for name in self.classes])
         splits = {}
         for name, split in self.splits.items():
@@ -69,11 +70,11 @@ class Dataset:
     def save(self, folder: Path) -> None:
         for name, split in self.splits.items():
             if not len(split.labels):
-                raise ValueError(f"The split `{name}` has no rows. The dataset needs more data.")
+                raise InputError(f"The split `{name}` has no rows. The dataset needs more data.")
             same_rows(labels=split.labels, ids=split.ids, inputs=np.empty(len(split.inputs)))
             lowest = 0 if name == "train" else NO_CLASS
             if split.labels.min() < lowest or split.labels.max() >= len(self.classes):
-                raise ValueError(f"Labels in `{name}` must lie from 0 to {len(self.classes) - 1}.")
+                raise InputError(f"Labels in `{name}` must lie from 0 to {len(self.classes) - 1}.")
         with atomic(folder / "data") as scratch:
             scratch.mkdir()
             for name, split in self.splits.items():
@@ -137,7 +138,7 @@ def _write_rows(path: Path, inputs: Rows) -> None:
             if chunk.ndim == 2:
                 chunk = chunk.astype(np.float32)
             elif chunk.ndim != 4 or chunk.dtype != np.uint8:
-                raise ValueError(
+                raise InputError(
                     "Inputs must be uint8 images (rows, height, width, channels) or vectors "
                     f"(rows, features), but they are {chunk.dtype} of shape {chunk.shape}."
                 )

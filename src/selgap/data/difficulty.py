@@ -11,6 +11,7 @@ from selgap import checks
 from selgap.checks import Array
 from selgap.data.annotations import Annotations, Subset
 from selgap.data.questions import Question, QuestionSet
+from selgap.errors import InputError
 from selgap.predictions import Predictions
 
 REDUX_FILE = "mmlu_redux_annotations.csv.gz"
@@ -33,7 +34,7 @@ def quartiles_from_file(base: QuestionSet, folder: Path) -> Annotations:
         ease = {row.get("id"): row.get("ease") for row in csv.DictReader(file)}
     ids = np.array([question.id for question in base.splits["test"]])
     if missing := [id_ for id_ in ids if not ease.get(id_)]:
-        raise ValueError(f"ease.csv needs a row with the `id` {missing[0]} and its `ease`.")
+        raise InputError(f"ease.csv needs a row with the `id` {missing[0]} and its `ease`.")
     return _quartiles(ids, checks.numbers([str(ease[id_]) for id_ in ids], "ease"))
 
 
@@ -62,7 +63,7 @@ def mmlu_redux(base: QuestionSet, folder: Path) -> Annotations:
                 verdicts[question.id] = row["error_type"].strip().lower() == "ok"
     ids, sound = np.array(list(verdicts)), np.array(list(verdicts.values()), bool)
     if sound.all() or not sound.any():
-        raise ValueError(
+        raise InputError(
             f"Of the test questions, MMLU-Redux calls {sound.sum()} sound and {(~sound).sum()} "
             "flawed. Both are needed: raise `test_rows`."
         )

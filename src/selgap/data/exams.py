@@ -7,6 +7,8 @@ from string import ascii_uppercase
 from typing import Any
 
 from selgap.data.questions import Question
+from selgap.errors import InputError
+from selgap.files import Json
 
 Splits = dict[str, list[Question]]
 ARC_FILE = "ARC-V1-Feb2018-2/ARC-Challenge/ARC-Challenge-{}.jsonl"
@@ -17,16 +19,16 @@ def arc_challenge(folder: Path, counts: dict[str, int]) -> Splits:
     splits = {}
     for name, official in ARC_SPLITS.items():
         path = folder / ARC_FILE.format(official)
-        splits[name] = [_arc_question(row) for _, row in _json_lines(path)]
+        splits[name] = [_arc_question(row) for _, row in numbered_lines(path)]
         if len(splits[name]) != counts[name]:
-            raise ValueError(
+            raise InputError(
                 f"{path.resolve()} has {len(splits[name])} questions, not {counts[name]}. Some "
                 "public copies are incomplete: use the official one."
             )
     return splits
 
 
-def _arc_question(row: dict[str, Any]) -> Question:
+def _arc_question(row: Json) -> Question:
     choices = row["question"]["choices"]
     answer = [choice["label"] for choice in choices].index(row["answerKey"])  # A to E, or 1 to 4
     options = [choice["text"] for choice in choices]
@@ -40,7 +42,7 @@ def mmlu(folder: Path, parts: dict[str, str | None]) -> Splits:
         if part is None:
             continue
         if not (paths := sorted((folder / "data" / part).glob("*.csv"))):
-            raise ValueError(
+            raise InputError(
                 f"{folder.resolve()} has no data/{part}. Use the whole archive, or set "
                 f"`options.parts.{name}` to null and `{name}_rows` to cut it from test."
             )
@@ -56,7 +58,7 @@ def _mmlu_file(path: Path, part: str) -> list[Question]:
         rows = list(csv.reader(file))
     for number, row in enumerate(rows):
         if len(row) != 6 or row[5] not in list("ABCD"):
-            raise ValueError(
+            raise InputError(
                 f"Record {number} of {path} is not a question, 4 options and a letter."
             )
     return [
@@ -72,10 +74,10 @@ def json_lines(folder: Path) -> Splits:
     `id` and `subject`.
     """
     if not (folder / "test.jsonl").exists():
-        raise ValueError(f"{folder.resolve()} needs a file test.jsonl.")
+        raise InputError(f"{folder.resolve()} needs a file test.jsonl.")
     paths = [folder / f"{name}.jsonl" for name in ("test", "train", "validation", "shots")]
     return {
-        path.stem: [_own_question(path, number, row) for number, row in _json_lines(path)]
+        path.stem: [_own_question(path, number, row) for number, row in numbered_lines(path)]
         for path in paths
         if path.exists()
     }
@@ -89,18 +91,18 @@ def _own_question(path: Path, number: int, row: Any) -> Question:
                 answer = ascii_uppercase.find(letter) if len(letter) == 1 else -1
             id_ = str(row.get("id", f"{path.stem}/{number}"))
             return Question(id_, text, list(map(str, options)), answer, row.get("subject") or "")
-    raise ValueError(
+    raise InputError(
         f"Line {number} of {path.resolve()} needs `question` (text), `options` (a list) and "
         "`answer` (a letter, or an index from 0)."
     )
 
 
-def _json_lines(path: Path) -> list[tuple[int, Any]]:
+def numbered_lines(path: Path) -> list[tuple[int, Any]]:
     rows = []
     with path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, 1):
             try:
                 rows += [(number, json.loads(line))] if line.strip() else []
             except json.JSONDecodeError as error:
-                raise ValueError(f"Line {number} of {path} is not JSON: {error.msg}.") from None
+                raise InputError(f"Line {number} of {path} is not JSON: {error.msg}.") from None
     return rows

@@ -1,5 +1,6 @@
 """Human labels: CIFAR-10H on the test images, CIFAR-10N and CIFAR-100N on the training images."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from selgap import checks
 from selgap.checks import Array
 from selgap.data.annotations import Annotations, Subset
 from selgap.data.dataset import Dataset
+from selgap.errors import InputError
 
 
 def cifar10h(base: Dataset, folder: Path) -> Annotations:
@@ -16,12 +18,12 @@ def cifar10h(base: Dataset, folder: Path) -> Annotations:
     votes = checks.votes(np.load(path, allow_pickle=False), str(path))
     # The top vote is the official label on 99% of the images, and on 10% in any other order.
     if len(votes) != len(test.labels) or np.mean(votes.argmax(axis=1) == test.labels) < 0.5:
-        raise ValueError(f"{path} does not match the test images. Use CIFAR-10 in official order.")
+        raise InputError(f"{path} does not match the test images. Use CIFAR-10 in official order.")
     return Annotations({"test": Subset("test", test.ids, votes)})
 
 
 def cifar10n(base: Dataset, folder: Path) -> Annotations:
-    labels = _held_out(base, folder / "CIFAR-10_human.pt")
+    labels = _labels_of(base, folder / "CIFAR-10_human.pt")
     given = np.column_stack([labels[f"random_label{annotator}"] for annotator in (1, 2, 3)])
     votes = (given[:, :, None] == np.arange(len(base.classes))).sum(axis=1)
     return _by_noise(base, (given != labels["clean_label"][:, None]).sum(axis=1), votes)
@@ -29,13 +31,22 @@ def cifar10n(base: Dataset, folder: Path) -> Annotations:
 
 def cifar100n(base: Dataset, folder: Path) -> Annotations:
     """With one vote an image there is no posterior, and so no budget."""
-    labels = _held_out(base, folder / "CIFAR-100_human.pt")
+    labels = _labels_of(base, folder / "CIFAR-100_human.pt")
     coarse = labels["noisy_coarse_label"] != labels["clean_coarse_label"]
     return _by_noise(base, 2 * coarse + (labels["noisy_label"] != labels["clean_label"]), None)
 
 
-def _held_out(base: Dataset, path: Path) -> dict[str, Array]:
-    """The file's labels for the validation rows, once its order is shown to be the dataset's."""
+def cifar10n_labels(base: Dataset, folder: Path, key: str) -> Dataset:
+    """The training rows get the annotators' labels under `key`. The others keep the clean ones."""
+    labels = _labels_of(base, folder / "CIFAR-10_human.pt", "train")
+    if key not in labels:
+        raise InputError(f"CIFAR-10N has no labels `{key}`. It has: {', '.join(labels)}.")
+    noisy = replace(base.splits["train"], labels=labels[key])
+    return replace(base, splits=base.splits | {"train": noisy})
+
+
+def _labels_of(base: Dataset, path: Path, of_split: str = "validation") -> dict[str, Array]:
+    """The file's labels for a split's rows, once its order is shown to be the dataset's."""
     labels = read_labels(path)
     rows = {}
     for name in ("train", "validation"):
@@ -43,11 +54,11 @@ def _held_out(base: Dataset, path: Path) -> dict[str, Array]:
         rows[name] = np.array([int(id_.rpartition("/")[2]) for id_ in split.ids])
         clean = labels["clean_label"]
         if rows[name].max() >= len(clean) or (clean[rows[name]] != split.labels).any():
-            raise ValueError(
+            raise InputError(
                 f"`clean_label` in {path} differs from the labels of the training images. "
                 "They must be the same dataset, in the official order."
             )
-    return {key: values[rows["validation"]] for key, values in labels.items()}
+    return {key: values[rows[of_split]] for key, values in labels.items()}
 
 
 def read_labels(path: Path) -> dict[str, Array]:

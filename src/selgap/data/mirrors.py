@@ -6,16 +6,18 @@ import json
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
 from pyarrow import ipc, parquet
 from scipy.io import savemat
 
+from selgap.data.archives import packed_patches
 from selgap.data.cars import ANNOTATIONS
 from selgap.data.difficulty import REDUX_FILE
 from selgap.data.exams import ARC_FILE, ARC_SPLITS
+from selgap.errors import InputError
+from selgap.files import Json
 
 # The mirror holds the training batches in another order. Each begins with its own labels.
 _FIRST_LABELS: dict[tuple[int, ...], int] = {
@@ -36,7 +38,7 @@ def cifar10(downloads: list[Path], folder: Path) -> None:
         batch = train[start : start + size]
         number = _FIRST_LABELS.get(tuple(record[0] for record in batch[:5]))
         if number is None:
-            raise ValueError("its training rows are not in the official batches")
+            raise InputError("its training rows are not in the official batches")
         (root / f"data_batch_{number}.bin").write_bytes(b"".join(batch))
 
 
@@ -63,7 +65,7 @@ def stanford_cars(downloads: list[Path], folder: Path) -> None:
 def camelyon17(downloads: list[Path], folder: Path) -> None:
     root = _made(folder / "camelyon17_v1.0")
     (root / "RELEASE_v1.0.txt").touch()
-    with (root / "metadata.csv").open("w", newline="") as file:
+    with (root / "metadata.csv").open("w", newline="") as file, packed_patches(root) as patches:
         table = csv.writer(file)
         table.writerow(
             ["", "patient", "node", "x_coord", "y_coord", "tumor", "slide", "center", "split"]
@@ -73,8 +75,8 @@ def camelyon17(downloads: list[Path], folder: Path) -> None:
             for row in _rows(downloads, split):
                 patient, x, y = f"{int(row['patient']):03d}", row["x_coord"], row["y_coord"]
                 slide = f"patient_{patient}_node_{row['node']}"
-                patch = _made(root / "patches" / slide) / f"patch_{slide}_x_{x}_y_{y}.png"
-                patch.write_bytes(row["image"]["bytes"])
+                name = f"patches/{slide}/patch_{slide}_x_{x}_y_{y}.png"
+                patches.writestr(name, row["image"]["bytes"])
                 place = row["image_id"], patient, row["node"], x, y
                 held_out = int(split != "train")
                 table.writerow([*place, row["label"], row["slide"], row["center"], held_out])
@@ -97,7 +99,7 @@ def arc(downloads: list[Path], folder: Path) -> None:
 def mmlu_redux(downloads: list[Path], folder: Path) -> None:
     """From a repository with a folder of Arrow or Parquet files for each subject."""
     if not (paths := [path for path in downloads if path.suffix in (".arrow", ".parquet")]):
-        raise ValueError("it holds no Arrow or Parquet file")
+        raise InputError("it holds no Arrow or Parquet file")
     with gzip.open(folder / REDUX_FILE, "wt", newline="", encoding="utf-8") as file:
         table = csv.writer(file)
         table.writerow(["subject", "question", "choices", "error_type"])
@@ -109,7 +111,7 @@ def mmlu_redux(downloads: list[Path], folder: Path) -> None:
                 table.writerow([path.parent.name, row["question"], choices, row["error_type"]])
 
 
-def _rows(downloads: list[Path], split: str) -> Iterator[dict[str, Any]]:
+def _rows(downloads: list[Path], split: str) -> Iterator[Json]:
     for path in sorted(path for path in downloads if path.name.startswith(f"{split}-")):
         for batch in parquet.ParquetFile(path).iter_batches(256):
             yield from batch.to_pylist()

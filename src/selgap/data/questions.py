@@ -1,14 +1,15 @@
-"""Multiple-choice questions, and splits of them that share no question."""
+"""Questions with options or with short answers, and splits of them that share no question."""
 
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from selgap.errors import InputError
 from selgap.files import read_json, write_json
 
 
@@ -22,9 +23,9 @@ class Question:
 
     def __post_init__(self) -> None:
         if not 2 <= len(self.options) <= len(ascii_uppercase):
-            raise ValueError(f"The question {self.id} needs from 2 to 26 options.")
+            raise InputError(f"The question {self.id} needs from 2 to 26 options.")
         if not 0 <= self.answer < len(self.options):
-            raise ValueError(f"The answer to the question {self.id} is none of its options.")
+            raise InputError(f"The answer to the question {self.id} is none of its options.")
 
     @property
     def marks(self) -> set[tuple[str, ...]]:
@@ -34,10 +35,30 @@ class Question:
 
 
 @dataclass(frozen=True)
+class OpenQuestion:
+    """It is answered in free text, perhaps from a `context`."""
+
+    id: str
+    text: str
+    references: list[str]
+    context: str = ""
+    subject: str = ""
+
+    def __post_init__(self) -> None:
+        if not any(text.strip() for text in self.references):
+            raise InputError(f"The question {self.id} needs a reference answer.")
+
+    @property
+    def marks(self) -> set[tuple[str, ...]]:
+        """Two questions are copies if their texts and their contexts agree."""
+        return {tuple(" ".join(part.lower().split()) for part in (self.text, self.context))}
+
+
+@dataclass(frozen=True)
 class QuestionSet:
     """`splits` has `train`, `validation` and `test`, and the `shots` that prompts begin with."""
 
-    splits: dict[str, list[Question]]
+    splits: dict[str, list[Any]]  # all of one kind, `Question` or `OpenQuestion`
 
     @property
     def width(self) -> int:
@@ -48,9 +69,14 @@ class QuestionSet:
         write_json("questions", folder / "questions.json", {"splits": splits})
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Path, kind: type = Question) -> Self:
         splits = read_json("questions", folder / "questions.json")["splits"]
-        return cls({name: [Question(**row) for row in rows] for name, rows in splits.items()})
+        if ("references" in splits["test"][0]) != (kind is OpenQuestion):
+            raise InputError(
+                "Questions with short answers need `generation` in their config, and those with "
+                "options may not have it."
+            )
+        return cls({name: [kind(**row) for row in rows] for name, rows in splits.items()})
 
 
 def arrange(
@@ -92,10 +118,10 @@ def arrange(
             else:
                 left_out[f"overlong {name}"] += 1
         if len(chosen[name]) < (size or 0):
-            raise ValueError(f"`{name}_rows` is {size}, but only {len(chosen[name])} are usable.")
+            raise InputError(f"`{name}_rows` is {size}, but only {len(chosen[name])} are usable.")
         chosen[name].sort(key=lambda question: (question.subject, question.id))
     if not chosen["test"]:
-        raise ValueError("No test question is left. Lower `train_rows` or `validation_rows`.")
+        raise InputError("No test question is left. Lower `train_rows` or `validation_rows`.")
     return QuestionSet(chosen), +left_out
 
 
@@ -108,5 +134,5 @@ def _shots(pool: list[Question], count: int) -> list[Question]:
     for question in pool:
         by_subject.setdefault(question.subject, []).append(question)
     if count and min(map(len, by_subject.values()), default=0) < count:
-        raise ValueError(f"`shots` is {count}, but some subject has fewer questions to draw on.")
+        raise InputError(f"`shots` is {count}, but some subject has fewer questions to draw on.")
     return [question for rows in by_subject.values() for question in rows[:count]]

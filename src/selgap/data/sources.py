@@ -1,42 +1,63 @@
 """Getting a source's files: a verified local copy, or else the first origin that works."""
 
+import errno
 import logging
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import pooch
-from pooch.core import stream_download
 
+from selgap.config.schema import OriginConfig
+from selgap.data.fetching import fetch
 from selgap.definitions import load
-from selgap.files import atomic
+from selgap.errors import InputError
+from selgap.files import Json, atomic
 
 log = logging.getLogger(__name__)
 Files = Mapping[str, str | None]
 
 
-def local_copy(name: str, files: Files, folders: list[str]) -> Path | None:
-    """The first complete copy in `folders`. One that is complete but wrong is an error."""
+def local_copy(
+    name: str, files: Files, folders: list[str], lookalikes: Mapping[str, Files] | None = None
+) -> Path | None:
+    """The first complete copy in `folders`. One that is complete but wrong is an error.
+
+    `lookalikes` are other sources with the same file names. A copy of one of them is passed over.
+    """
     for folder in (Path(folder).expanduser().resolve() for folder in folders):
         if not folder.is_dir():
-            raise ValueError(f"The data folder {folder} does not exist. Correct SELGAP_DATA.")
+            raise InputError(f"The data folder {folder} does not exist. Correct SELGAP_DATA.")
         for root in (folder / name, folder):
             missing = [file for file in files if not (root / file).exists()]
             if not missing:
+                if others := [own for own, sums in (lookalikes or {}).items() if _is(root, sums)]:
+                    log.warning("%s holds the source `%s`, so it is not used.", root, others[0])
+                    continue
                 try:
                     verify(root, files)
                 except ValueError as error:
-                    raise ValueError(f"In {root}, {error}. Replace or remove it.") from error
+                    raise InputError(f"In {root}, {error}. Replace or remove it.") from error
                 return root
             if len(missing) < len(files):
                 log.warning("%s is not a whole copy: it lacks %s.", root, ", ".join(missing))
     return None
 
 
-def link(target: Path, folder: Path) -> dict[str, Any]:
+def _is(root: Path, files: Files) -> bool:
+    try:
+        verify(root, files)
+    except InputError:
+        return False
+    return True
+
+
+def link(target: Path, folder: Path) -> Json:
+    if not folder.exists():
+        raise InputError(f"{folder} does not exist. Correct its path in the config.")
     if target.is_symlink():
         target.unlink()
     if not target.exists():
@@ -47,37 +68,55 @@ def link(target: Path, folder: Path) -> dict[str, Any]:
 def verify(root: Path, files: Files) -> None:
     for file, checksum in files.items():
         if not (root / file).exists():
-            raise ValueError(f"{file} is missing")
+            raise InputError(f"{file} is missing")
         if checksum:
             algorithm, expected = checksum.split(":")
-            if (found := pooch.file_hash(str(root / file), algorithm)) != expected:
-                raise ValueError(f"{file} fails its checksum ({algorithm} {found}, not {expected})")
+            if (digest := pooch.file_hash(str(root / file), algorithm)) != expected:
+                raise InputError(
+                    f"{file} fails its checksum ({algorithm} {digest}, not {expected})"
+                )
 
 
-def download(files: Files, origins: list[dict[str, Any]], target: Path, retries: int) -> list[str]:
+def download(
+    files: Files, origins: Iterable[OriginConfig], target: Path, retries: int
+) -> list[str]:
     """Fill `target` from the first origin that yields verified files, and return its URLs."""
     problems = []
     for origin in origins:
-        places = list(origin["downloads"]) or [origin["repository"]]
+        places = list(origin.downloads) or [origin.repository or ""]
+        # Beside the target, so that what has arrived outlasts a failed job.
+        kept = target.with_name(".downloads") / sha256(repr(origin).encode()).hexdigest()[:12]
         try:
+            fetched = [
+                fetch(url, checksum, kept / str(number), retries)
+                for number, (url, checksum) in enumerate(expand(origin.downloads))
+            ]
+            if repository := origin.repository:
+                fetched += _fetch_repository(repository, origin.revision, kept)
             with atomic(target) as scratch:
-                fetched = [
-                    _fetch(url, checksum, scratch / ".downloads" / str(number), retries)
-                    for number, (url, checksum) in enumerate(_expand(origin["downloads"]))
-                ]
-                if repository := origin.get("repository"):
-                    fetched += _fetch_repository(repository, scratch / ".downloads")
-                load(origin["unpack"])(fetched, scratch)
-                shutil.rmtree(scratch / ".downloads")
+                scratch.mkdir()
+                load(origin.unpack)(fetched, scratch)
                 verify(scratch, files)
+            shutil.rmtree(kept.parent)
             return places
         except (OSError, ValueError) as error:
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            if isinstance(error, ValueError):  # the files themselves are at fault
+                shutil.rmtree(kept, ignore_errors=True)
             problems.append(f"{urlsplit(places[0]).netloc or places[0]}: {error}")
             log.debug("An origin failed: %s", problems[-1])
-    raise ValueError(f"No origin worked ({'; '.join(problems) or 'it has none'}).")
+    raise InputError(f"No origin worked ({'; '.join(problems) or 'it has none'}).")
 
 
-def _expand(downloads: Files) -> list[tuple[str, str | None]]:
+def by_hand(name: str, subfolder: str, files: Files) -> str:
+    return (
+        f"Put {next(iter(files))} and the rest of `sources.{name}.files` into DIR/{subfolder}/ and "
+        f"set SELGAP_DATA=DIR, or leave this source out with `--config exclude=[{name}]`."
+    )
+
+
+def expand(downloads: Files) -> list[tuple[str, str | None]]:
     """Write out a range of shards, such as `train-{00000..00013}.parquet`."""
     urls = []
     for url, checksum in downloads.items():
@@ -89,31 +128,11 @@ def _expand(downloads: Files) -> list[tuple[str, str | None]]:
     return urls
 
 
-def _fetch(url: str, checksum: str | None, folder: Path, retries: int) -> Path:
-    path = folder / Path(urlsplit(url).path).name
-    log.info("Downloading %s", url)
-    downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 20, timeout=60)
-    try:
-        stream_download(url, path, checksum, downloader, retry_if_failed=retries)
-    except ValueError as error:
-        raise ValueError(f"{path.name} fails its checksum {checksum}") from error
-    except OSError as error:
-        raise OSError(f"{path.name}: {_brief(error)}") from error
-    return path
-
-
-def _fetch_repository(name: str, folder: Path) -> list[Path]:
+def _fetch_repository(name: str, revision: str, folder: Path) -> list[Path]:
     from huggingface_hub import snapshot_download
 
     try:
-        snapshot_download(name, repo_type="dataset", local_dir=folder)
+        snapshot_download(name, repo_type="dataset", revision=revision, local_dir=folder)
     except Exception as error:
         raise OSError(f"it cannot be fetched ({type(error).__name__})") from error
     return sorted(path for path in folder.rglob("*") if path.is_file())
-
-
-def _brief(error: BaseException) -> str:
-    """The root cause, without the layers that the HTTP libraries wrap it in."""
-    while inner := error.__cause__ or error.__context__:
-        error = inner
-    return str(error)

@@ -3,10 +3,12 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
+
+from selgap.errors import InputError
+from selgap.files import Json
 
 
-def from_huggingface(name: str, revision: str, folder: Path) -> dict[str, Any]:
+def from_huggingface(name: str, revision: str, folder: Path) -> Json:
     from huggingface_hub import model_info, snapshot_download
     from huggingface_hub.errors import GatedRepoError
 
@@ -15,21 +17,21 @@ def from_huggingface(name: str, revision: str, folder: Path) -> dict[str, Any]:
         patterns = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]
         snapshot_download(name, revision=commit, local_dir=folder, allow_patterns=patterns)
     except GatedRepoError as error:
-        raise ValueError(
+        raise InputError(
             f"{name} is gated. Accept its terms on huggingface.co and set HF_TOKEN, or leave the "
             "model out with `exclude`."
         ) from error
     except Exception as error:
-        raise ValueError(
+        raise InputError(
             f"Cannot fetch {name} ({type(error).__name__}). Check the name and the network, give "
             "its `weights` a local `path`, or leave the model out with `exclude`."
         ) from error
     if not any(folder.glob("*.safetensors")):
-        raise ValueError(f"{name} has no safetensors weights. Choose a copy that has.")
+        raise InputError(f"{name} has no safetensors weights. Choose a copy that has.")
     return {"origin": name, "revision": commit}
 
 
-def from_torchvision(name: str, folder: Path) -> dict[str, Any]:
+def from_torchvision(name: str, folder: Path) -> Json:
     import torch
     from torchvision.models import get_model_weights
 

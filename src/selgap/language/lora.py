@@ -2,18 +2,24 @@
 
 import logging
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
+import torch.utils.checkpoint
 from peft import LoraConfig, get_peft_model
 from torch import nn
+from transformers.modeling_layers import GradientCheckpointingLayer
 from transformers.pytorch_utils import Conv1D
 
-from selgap.language.models import by_length, next_logits
-from selgap.runtime.checkpoints import Checkpoints
+from selgap.errors import InputError
+from selgap.language.networks import by_length, next_logits
+from selgap.runtime.checkpoints import Checkpoints, Progress
+from selgap.runtime.memory import halving
 
 log = logging.getLogger(__name__)
+_LARGE = 1e9  # parameters, above which memory is scarcer than time
 
 
 def fine_tune(
@@ -32,6 +38,8 @@ def fine_tune(
 ) -> tuple[Any, list[float]]:
     """Adapt the model to (prompt, answer token) pairs. Return it, and each step's mean loss."""
     torch.manual_seed(seed)
+    if model.num_parameters() > _LARGE:
+        _recompute_activations(model)
     adapted = get_peft_model(
         model, LoraConfig(r=rank, lora_alpha=alpha, target_modules=_targets(model))
     )
@@ -42,23 +50,25 @@ def fine_tune(
     steps = [rows.tolist() for order in orders for rows in order.split(batch_size)]
     letters = sorted({answer for _, answer in examples})
 
+    def backward(rows: list[int], most_tokens: int) -> float:
+        optimiser.zero_grad()
+        prompts, total = [examples[row][0] for row in rows], 0.0
+        for part in by_length(prompts, most_tokens):
+            logits = next_logits(model, [prompts[row] for row in part], letters)
+            answers = torch.tensor([examples[rows[row]][1] for row in part], device=logits.device)
+            loss = nn.functional.cross_entropy(logits, answers, reduction="sum") / len(rows)
+            loss.backward()
+            total += loss.item()
+        return total
+
     # The model stays in evaluation mode: its own dropout is off, and the adapter has none.
     with Checkpoints(checkpoint, checkpoint_seconds, adapter=adapter, optimiser=optimiser) as saved:
-        progress: dict[str, Any] = saved.resume() or {"step": 0, "losses": []}
+        progress: Progress = saved.resume() or {"step": 0, "losses": []}
         for rows in steps[progress["step"] :]:
             optimiser.param_groups[0]["lr"] = learning_rate * (1 - progress["step"] / len(steps))
-            optimiser.zero_grad()
-            prompts, total = [examples[row][0] for row in rows], 0.0
-            for part in by_length(prompts, batch_tokens):
-                logits = next_logits(model, [prompts[row] for row in part], letters)
-                answers = torch.tensor(
-                    [examples[rows[row]][1] for row in part], device=logits.device
-                )
-                loss = nn.functional.cross_entropy(logits, answers, reduction="sum") / len(rows)
-                loss.backward()
-                total += loss.item()
+            total, batch_tokens = halving(partial(backward, rows), batch_tokens)
             if not math.isfinite(total):
-                raise ValueError(f"The loss turned {total}. Lower the learning rate.")
+                raise InputError(f"The loss turned {total}. Lower the learning rate.")
             nn.utils.clip_grad_norm_(adapter, 1.0)
             optimiser.step()
             progress = {"step": progress["step"] + 1, "losses": [*progress["losses"], total]}
@@ -66,6 +76,14 @@ def fine_tune(
             log.log(level, "step %d of %d: loss %.4f", progress["step"], len(steps), total)
             saved.offer(progress)
     return adapted, progress["losses"]
+
+
+def _recompute_activations(model: Any) -> None:
+    """Gradient checkpointing. transformers' own works only in training mode, with dropout on."""
+    for layer in model.modules():
+        if isinstance(layer, GradientCheckpointingLayer):
+            forward = partial(type(layer).forward, layer)
+            layer.forward = partial(torch.utils.checkpoint.checkpoint, forward, use_reentrant=False)
 
 
 def _targets(model: Any) -> list[str]:

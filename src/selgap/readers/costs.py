@@ -1,18 +1,17 @@
 """A cost matrix: one row a true class, one column a predicted class."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from selgap.checks import Array
 from selgap.readers import classes, outputs
-from selgap.readers.formats import open_sheet
+from selgap.readers.sources import Source, sheet_of
 
 
-def read(path: Path, names: Sequence[str]) -> Array:
+def read(source: Source, names: Sequence[str]) -> Array:
     """From an `.npy`, or a table with a header of classes and perhaps a first column of them."""
-    sheet = open_sheet(path, bare="costs")
+    sheet = sheet_of(source, "costs", bare="costs")
     columns = list(sheet.columns)
     if not names:
         sheet.fail("costs need predictions that name a class, not only whether they were right.")

@@ -1,149 +1,127 @@
-"""Open a file, or arrays in memory, as a `Sheet`. Nothing is unpickled, and sizes come first."""
+"""Open a file as a `Sheet`. No code is run, and sizes come first."""
 
 import csv
-import math
+import io
+import re
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from tokenize import TokenError
-from typing import IO, Any
+from typing import IO
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
+from python_calamine import CalamineError, CalamineWorkbook
+from xopen import xopen
 
-from selgap.files import from_json
-from selgap.readers import delimited, names, records
-from selgap.readers.sheet import Sheet, column_of
+from selgap.errors import InputError
+from selgap.readers import arrays, delimited, records
+from selgap.readers.limits import check_size
+from selgap.readers.sheet import Sheet
 
-_MAX_GB = 4.0
-# Predictions hardly compress. What unpacks to this many times its size, and is large, is a bomb.
-_RATIO, _LARGE = 200, 256e6
 _DAMAGE = (
-    *(pa.ArrowException, zipfile.BadZipFile, zlib.error, csv.Error, TokenError, SyntaxError),
-    *(UnicodeError, EOFError, NotImplementedError, RuntimeError, OSError),
+    *(pa.ArrowException, CalamineError, zipfile.BadZipFile, zlib.error, csv.Error, TokenError),
+    *(SyntaxError, ValueError, KeyError, EOFError, NotImplementedError, RuntimeError, OSError),
 )
-_REFUSED = {
-    (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "it is compressed. Unpack it first.",
-    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
-        "it is a pickle, which can run code and is never opened. Save it as npz or Parquet."
-    ),
-    (b"\xd0\xcf\x11\xe0",): "it is a spreadsheet. Save it as CSV.",
-}
+_PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 
 
 def open_sheet(path: Path, max_gb: float | None = None, bare: str = "scores") -> Sheet:
-    """The format is told by the first bytes. An `.npy` file's array gets the name `bare`."""
+    """The format is told by the first bytes. A lone array gets the name `bare`."""
     if not path.is_file():
-        raise ValueError(f"{path}: there is no such file.")
-    _check_size(path, path.stat().st_size, max_gb)
-    with path.open("rb") as file:
-        head = file.read(64)
-    for starts, reason in _REFUSED.items():
-        if head.startswith(starts):
-            raise ValueError(f"{path}: {reason}")
+        raise InputError(f"{path}: there is no such file.")
+    check_size(path, path.stat().st_size, max_gb)
     try:
-        if head.startswith(b"PAR1"):
-            return _parquet(path, max_gb)
-        if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            return _npz(path, max_gb)
-        if head.startswith(b"\x93NUMPY"):
-            with path.open("rb") as file:
-                _check_size(path, _array_bytes(path, file), max_gb)
-                return from_arrays(str(path), {bare: _array(path, file)}, "One numpy array.")
-        text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-        is_json = text.startswith(b"{") or path.suffix.lower() in (".json", ".jsonl", ".ndjson")
-        return records.read(path) if is_json else delimited.read(path)
+        with path.open("rb") as file, xopen(file, "rb", threads=0) as content:
+            if content is not file:
+                return _unpacked(path, _blocks(content), path.stem, max_gb, bare)
+            head = file.read(64)
+        return _plain(path, head, max_gb, bare)
+    except InputError:
+        raise
     except _DAMAGE as error:
-        raise ValueError(
-            f"{path}: it is damaged, or is not CSV, TSV, Parquet, JSON Lines, npz or npy "
-            f"({str(error)!r:.120}). Save it again as one of them."
+        raise InputError(
+            f"{path}: it is damaged, or is not CSV, a spreadsheet, Parquet, JSON, npz, npy or a "
+            f"file of tensors ({str(error)!r:.120}). Save it again as one of them."
         ) from None
 
 
-def from_arrays(name: str, arrays: Mapping[str, Any], note: str) -> Sheet:
-    """Arrays of another length than the predictions, such as settings, are left out."""
-    arrays = {key: array for key, array in arrays.items() if np.ndim(array) in (1, 2)}
-    usual = [key for key in arrays if names.is_usual(key)] or list(arrays)
-    rows = len(arrays[usual[0]]) if usual else 0
-    kept = {key: array for key, array in arrays.items() if key in usual or len(array) == rows}
-    return Sheet(name, {key: column_of(array) for key, array in kept.items()}, [note])
-
-
-def _check_size(path: Path, size: float, max_gb: float | None) -> None:
-    if size > (limit := _MAX_GB if max_gb is None else max_gb) * 1e9:
-        raise ValueError(
-            f"{path}: it takes {size / 1e9:.3g} GB, and the limit is {limit:g} GB. "
-            "If you have the memory, raise --max-gb."
+def _plain(path: Path, head: bytes, max_gb: float | None, bare: str) -> Sheet:
+    if head.startswith(_PICKLES):
+        raise InputError(
+            f"{path}: it is a pickle, which can run code and is never opened. Save it as npz."
         )
-    if max_gb is None and size > max(_LARGE, _RATIO * path.stat().st_size):
-        raise ValueError(
-            f"{path}: it would unpack to {size / 1e9:.3g} GB, over {_RATIO} times its size, which "
-            "is past the limit. If you trust it, set --max-gb."
-        )
+    if head.startswith(b"PAR1"):
+        from selgap.readers import parquet  # a tenth of a second that other files need not wait
+
+        return parquet.read(path, max_gb)
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _archive(path, max_gb, bare)
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        return _workbook(path, max_gb)
+    if head.startswith(b"\x93NUMPY"):
+        return arrays.read_npy(path, max_gb, bare)
+    text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    is_json = re.match(rb"\{|\[\s*\{", text) or path.suffix.lower() in (
+        ".json",
+        ".jsonl",
+        ".ndjson",
+    )
+    return records.read(path) if is_json else delimited.read(path)
 
 
-def _parquet(path: Path, max_gb: float | None) -> Sheet:
-    metadata = pq.read_metadata(path)
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    chunks = [group.column(place) for group in groups for place in range(group.num_columns)]
-    _check_size(path, sum(max(8 * c.num_values, c.total_uncompressed_size) for c in chunks), max_gb)
-    # One long text may stand in every row, so it stays in its dictionary until it is measured.
-    texts = [chunk.path_in_schema for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"]
-    table = pq.ParquetFile(path, read_dictionary=sorted(set(texts))).read().flatten()
-    _check_size(path, sum(_text_bytes(part) for c in table.columns for part in c.chunks), max_gb)
-    columns = dict(zip(table.column_names, table.columns, strict=True))
-    if len(columns) < table.num_columns:
-        raise ValueError(f"{path}: two columns have the same name.")
-    return Sheet(str(path), columns, ["Parquet."])
+def _unpacked(
+    path: Path, blocks: Iterable[bytes], name: str, max_gb: float | None, bare: str
+) -> Sheet:
+    """What `path` holds, read from a scratch file that may not outgrow the limits."""
+    with TemporaryDirectory() as folder:
+        with (scratch := Path(folder, f"content{Path(name).suffix}")).open("wb") as file:
+            for block in blocks:
+                check_size(path, file.tell() + len(block), max_gb)
+                file.write(block)
+        with scratch.open("rb") as file:
+            head = file.read(64)
+        try:
+            return replace(_plain(scratch, head, max_gb, bare), name=str(path))
+        except InputError as error:
+            raise InputError(str(error).replace(str(scratch), str(path))) from None
 
 
-def _text_bytes(cells: Any) -> int:
-    if pa.types.is_dictionary(cells.type):
-        lengths = pa.compute.binary_length(cells.dictionary.cast(pa.large_binary()))
-        return pa.compute.sum(lengths.take(cells.indices)).as_py() or 0
-    return _text_bytes(cells.values) if hasattr(cells, "values") else 0
+def _blocks(file: IO[bytes]) -> Iterator[bytes]:
+    try:
+        yield from iter(lambda: file.read(1 << 22), b"")
+    except Exception as error:  # each decompressor has an error class of its own
+        raise OSError(error) from error
 
 
-def _npz(path: Path, max_gb: float | None) -> Sheet:
+def _archive(path: Path, max_gb: float | None, bare: str) -> Sheet:
     with zipfile.ZipFile(path) as archive:
-        members = [name for name in archive.namelist() if name.endswith(".npy")]
-        if not members:
-            raise ValueError(
-                f"{path}: this archive holds no arrays. Save a spreadsheet as CSV, and tensors "
-                "with numpy.savez."
-            )
-        _check_size(path, sum(_array_bytes(path, archive.open(name)) for name in members), max_gb)
-        arrays = {name[:-4]: _array(path, archive.open(name)) for name in members}
-    own = "header" in arrays and '"format": "predictions"' in str(arrays["header"])
-    if own:
-        from_json("predictions", str(arrays["header"]), path)
-    sheet = from_arrays(str(path), arrays, "Predictions of selgap." if own else "Numpy arrays.")
-    sheet.zero_based = own
+        sizes = {member.filename: member.file_size for member in archive.infolist()}
+        check_size(path, sum(sizes.values()), max_gb)
+        files = [name for name in sizes if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
+        if any(name.endswith(".npy") for name in files):
+            return arrays.read_npz(path, max_gb)
+        if any(name.endswith("/data.pkl") for name in files):
+            return arrays.read_tensors(path, max_gb, bare)
+        if {"[Content_Types].xml", "mimetype"} & set(files):
+            return _workbook(path, max_gb)
+        if len(files) != 1 or files[0].endswith(".zip"):
+            raise InputError(f"{path}: it holds {len(files)} files. Unpack the predictions first.")
+        return _unpacked(path, _blocks(archive.open(files[0])), files[0], max_gb, bare)
+
+
+def _workbook(path: Path, max_gb: float | None) -> Sheet:
+    """Its largest sheet, as CSV, so that titles and empty rows are dealt with in one place."""
+    with path.open("rb") as file:
+        workbook = CalamineWorkbook.from_filelike(file)
+    largest = max(map(workbook.get_sheet_by_name, workbook.sheet_names), key=lambda s: s.height)
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+        for row in largest.to_python(skip_empty_area=False)
+    )
+    sheet = _unpacked(path, [text.getvalue().encode()], "sheet.csv", max_gb, "")
+    sheet.notes[0] = f"The sheet `{largest.name}` of a spreadsheet."
     return sheet
-
-
-def _array_bytes(path: Path, file: IO[bytes]) -> int:
-    formats = np.lib.format
-    try:
-        old = formats.read_magic(file) == (1, 0)
-        shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(
-            file
-        )
-    except (ValueError, TypeError):
-        raise ValueError(f"{path}: an array's header is damaged. Save it again.") from None
-    if dtype.hasobject:
-        raise ValueError(
-            f"{path}: it holds a pickle, which can run code and is never opened. Save plain "
-            "arrays: `array.astype(str)` turns objects into text."
-        )
-    return math.prod(max(side, 1) for side in shape) * max(dtype.itemsize, 1)
-
-
-def _array(path: Path, file: IO[bytes]) -> Any:
-    file.seek(0)
-    try:
-        return np.lib.format.read_array(file, allow_pickle=False)
-    except ValueError:
-        raise ValueError(f"{path}: an array is cut short. Save it again.") from None

@@ -1,19 +1,20 @@
 """What the model said of each row: logits or probabilities by class, or a bare confidence."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from selgap.checks import Array
 from selgap.readers.layout import Family, Roles
-from selgap.readers.sheet import Sheet
+from selgap.readers.sheet import Flags, Sheet
 
 _ROUNDING = 1e-3
+_AS_LOGITS = {"kind": "logits"}
 _FINITE = "a row's largest logit must be finite"
 
 
-@dataclass(frozen=True, eq=False)
-class ByClass:
+class ByClass(NamedTuple):
     kind: str  # what the file held: logits or probabilities
     logits: Array
 
@@ -32,7 +33,8 @@ def by_class(roles: Roles, family: Family) -> ByClass:
     summed = lone | (abs(total - 1) <= min(0.05, 0.005 * table.shape[1] + _ROUNDING))
     if kind == "scores":
         if table.min() >= 0 and not (bounded and summed.all()):
-            sheet.fail(f"{span} could hold logits or probabilities. Say which with --kind.")
+            doubt = f"{span} could hold logits or probabilities. Say which with --kind."
+            sheet.ask(doubt, _AS_LOGITS)
         kind = "probabilities" if bounded else "logits"
     by_name = " They lie between 0 and 1: if they are probabilities, give --kind." * int(bounded)
     what = "of the second of two classes" if lone else f"of {table.shape[1]} classes"
@@ -45,13 +47,20 @@ def by_class(roles: Roles, family: Family) -> ByClass:
         return ByClass(kind, table)
     if not bounded:
         rule = "a probability lies between 0 and 1. If these are logits, give --kind logits"
-        refuse(sheet, columns, (table < 0) | (table > 1 + _ROUNDING), rule)
+        refuse(
+            sheet,
+            columns,
+            (table < 0) | (table > 1 + _ROUNDING),
+            rule,
+            [_AS_LOGITS] * int(table.min() < 0),
+        )
     if not summed.all():
         row = int(summed.argmin())
-        sheet.fail(
+        message = (
             f"in {sheet.place(row)}, {span} sum to {total[row]:.4g}, not 1. Give every class a "
             "column; or, if these are logits, give --kind logits."
         )
+        sheet.fail(message) if summed.mean() > 0.5 else sheet.ask(message)
     table = table.astype(np.float64, copy=len(columns) == 1)
     table = np.hstack([np.maximum(1 - table, 0).round(15), table]) if lone else table
     with np.errstate(divide="ignore"):
@@ -67,10 +76,12 @@ def confidence(sheet: Sheet, column: str) -> Array:
     return values
 
 
-def refuse(sheet: Sheet, columns: list[str], bad: Array, rule: str) -> None:
+def refuse(
+    sheet: Sheet, columns: list[str], bad: Array, rule: str, hints: Sequence[Flags] = ()
+) -> None:
     """Raise on the first cell that `bad` marks in the table of these `columns`."""
     if len(columns) == 1:
-        sheet.refuse(bad if sheet.holds_lists(columns[0]) else bad[:, 0], columns[0], rule)
+        sheet.refuse(bad if sheet.holds_lists(columns[0]) else bad[:, 0], columns[0], rule, hints)
     elif bad.any():
         place = int(bad[bad.any(axis=1).argmax()].argmax())
-        sheet.refuse(bad[:, place], columns[place], rule)
+        sheet.refuse(bad[:, place], columns[place], rule, hints)

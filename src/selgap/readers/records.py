@@ -1,96 +1,109 @@
-"""JSON Lines, and among them the samples that lm-evaluation-harness logs."""
+"""JSON Lines and JSON. An object within a record, as in `probs: {cat: 0.2}`, gives `probs.cat`."""
 
 import json
-from collections.abc import Iterator
-from itertools import chain
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, filterfalse, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 
+from selgap.errors import InputError
+from selgap.files import Json
+from selgap.readers import harness, harness_answers
 from selgap.readers.delimited import encoding_of
 from selgap.readers.sheet import Sheet, column_of, joined
 
-_BATCH_CHARACTERS = 1 << 23
+_BATCH_CELLS = 1 << 18
+_IS_ASIDE = re.compile(r"\s*($|#|//|```)").match  # an empty line, a comment or a code fence
 _MOST_KEYS = 100_000
 
 
 def read(path: Path) -> Sheet:
-    batches = _batches(path)
-    if not (first := next(batches, {})):
-        raise ValueError(f"{path}: there are no rows.")
-    if "filtered_resps" in next(iter(first.values())):
-        return _samples(path, (item for batch in chain([first], batches) for item in batch.items()))
-    # Keys that first appear later would let a small file fill the memory with empty cells.
-    keys = dict.fromkeys(key for record in list(first.values())[:100] for key in record)
-    if len(keys) > _MOST_KEYS:
-        raise ValueError(f"{path}: it has over {_MOST_KEYS:,} keys. Save it as npz.")
-    parts: dict[str, list[Any]] = {key: [] for key in keys}
-    lines: list[int] = []
-    for batch in chain([first], batches):
-        lines += batch
-        for key, cells in parts.items():
-            cells.append(column_of([record.get(key) for record in batch.values()]))
-    columns = {key: joined(cells) for key, cells in parts.items()}
-    return Sheet(str(path), columns, ["JSON Lines."], np.array(lines))
-
-
-def _batches(path: Path) -> Iterator[dict[int, dict[str, Any]]]:
-    """Records by line. An object within one, as in `probs: {cat: 0.2}`, gives `probs.cat`."""
-    batch, size = {}, 0
     with path.open(encoding=encoding_of(path)) as file:
-        for line, text in enumerate(file, 1):
-            if not text.strip():
-                continue
+        starts = list(islice(filterfalse(_IS_ASIDE, file), 2))
+        file.seek(0)
+        if len(starts) == 2 and starts[0].strip()[-1] == "}" and starts[0].lstrip()[0] == "{":
+            return sheet_of(path, _lines(path, file), "JSON Lines.")
+        try:
+            document = (
+                json.loads("".join("\n" if _IS_ASIDE(text) else text for text in file))
+                if starts
+                else []
+            )
+        except ValueError as error:
+            raise InputError(f"{path}: it is not valid JSON ({error}). Mend it there.") from None
+    sheet = sheet_of(path, enumerate(map(flat, _records_in(path, document)), 1), "JSON.")
+    sheet.lines = None
+    return sheet
+
+
+def _lines(path: Path, file: TextIO) -> Iterator[tuple[int, Json]]:
+    for line, text in enumerate(file, 1):
+        if not _IS_ASIDE(text):
             try:
-                record = json.loads(text)
-            except (ValueError, RecursionError):
+                record = json.loads(text.rstrip().removesuffix(","))
+            except ValueError:
                 record = None
             if not isinstance(record, dict):
-                raise ValueError(f"{path}: line {line} must hold one whole JSON object.")
-            for key in [key for key, value in record.items() if isinstance(value, dict)]:
-                record |= {f"{key}.{inner}": value for inner, value in record.pop(key).items()}
-            batch[line], size = record, size + len(text)
-            if size > _BATCH_CHARACTERS:
-                yield batch
-                batch, size = {}, 0
-    if batch:
-        yield batch
+                raise InputError(f"{path}: line {line} must hold one whole JSON object.")
+            yield line, flat(record)
 
 
-def _samples(path: Path, records: Iterator[tuple[int, dict[str, Any]]]) -> Sheet:
-    """Log-likelihoods are the logits. The file's own `acc` checks that they are read rightly."""
-    lines, options, kept = [], [], []
-    for line, record in records:
-        try:
-            pairs = record["filtered_resps"]
-            logits = [float(pair[0] if isinstance(pair, list) else "") for pair in pairs]
-            label = _target(record, len(logits))
-            agrees = float(record.get("acc", -1)) in (-1, np.argmax(logits) == label)
-        except (KeyError, IndexError, TypeError, ValueError, OverflowError):
-            raise ValueError(
-                f"{path}: line {line} needs a log-likelihood for each option in `filtered_resps`, "
-                "and the right option in `target`. Only multiple-choice tasks log these."
-            ) from None
-        if not agrees:
-            raise ValueError(f"{path}: on line {line}, `acc` disagrees with `target`.")
-        lines.append(line)
-        options.append(logits)
-        known = {"id": record.get("doc.id", record.get("doc_id")), "label": label}
-        kept.append(known | {key: record.get(f"doc.{key}") for key in ("subject", "question")})
-    table = np.full((len(options), max(map(len, options))), -np.inf)
-    for row, logits in enumerate(options):
-        table[row, : len(logits)] = logits
-    present = [key for key, value in kept[0].items() if value is not None]
-    columns = {key: column_of([row[key] for row in kept]) for key in present} | {"logits": table}
-    note = "Samples of lm-evaluation-harness, judged as by its `acc`."
-    return Sheet(str(path), columns, [note], np.array(lines), zero_based=True)
+def _records_in(path: Path, document: Any) -> list[Json]:
+    """A list of records, alone or under a key; records by id; or columns, as pandas saves them."""
+    if isinstance(document, list) and all(isinstance(item, dict) for item in document):
+        return document
+    if not isinstance(document, dict):
+        raise InputError(f"{path}: it must hold objects, one a row, or a list for each column.")
+    if {"columns", "data"} <= document.keys() and isinstance(document["data"], list):
+        return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
+    lists = {key: value for key, value in flat(document).items() if isinstance(value, list)}
+    tables = {key: rows for key, rows in lists.items() if rows and isinstance(rows[0], dict)}
+    if tables := {key: rows for key, rows in tables.items() if key != "schema.fields"}:
+        if len(tables) > 1:
+            raise InputError(f"{path}: {' and '.join(tables):.200} each hold rows. Keep one.")
+        return _records_in(path, *tables.values())
+    if document and all(isinstance(value, dict) for value in document.values()):
+        inner = next(iter(document.values()))
+        if len(document) > len(inner):
+            return [{"id": key, **record} for key, record in document.items()]
+        return [{name: column.get(key) for name, column in document.items()} for key in inner]
+    longest = max(map(len, lists.values()), default=0)
+    columns = {key: cells for key, cells in lists.items() if len(cells) == longest}
+    if len(columns) < 2:
+        return [document]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _target(record: dict[str, Any], options: int) -> int:
-    """Tasks log the right option's index, or its text."""
-    target = str(record["target"]).strip()
-    if target.isdigit() and int(target) < options:
-        return int(target)
-    texts = [record[f"arguments.gen_args_{option}"]["arg_1"] for option in range(options)]
-    return [str(text).strip() for text in texts].index(target)
+def flat(record: Json, prefix: str = "") -> Json:
+    cells: Json = {}
+    for key, value in record.items():
+        cells |= (
+            flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        )
+    return cells
+
+
+def sheet_of(path: Path | str, numbered: Iterable[tuple[int, Json]], note: str) -> Sheet:
+    records = iter(numbered)
+    if not (first := list(islice(records, 100))):
+        raise InputError(f"{path}: there are no rows.")
+    records = chain(first, records)
+    if "filtered_resps" in first[0][1]:
+        reader = harness_answers if harness_answers.is_generated(first[0][1]) else harness
+        return reader.read(str(path), records)
+    # Keys that first appear later would let a small file fill the memory with empty cells.
+    keys = dict.fromkeys(key for _, record in first for key in record)
+    if len(keys) > _MOST_KEYS:
+        raise InputError(f"{path}: it has over {_MOST_KEYS:,} keys. Save it as npz.")
+    cells = sum(len(value) if isinstance(value, list) else 1 for value in first[0][1].values())
+    parts: dict[str, list[Any]] = {key: [] for key in keys}
+    lines: list[int] = []
+    while batch := dict(islice(records, 1 + _BATCH_CELLS // max(cells, 1))):
+        lines += batch
+        for key, column in parts.items():
+            column.append(column_of([record.get(key) for record in batch.values()]))
+    columns = {key: joined(column) for key, column in parts.items()}
+    return Sheet(str(path), columns, [note], np.array(lines))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from selgap.analysis.ensembles import ensemble
+from selgap.errors import InputError
 from selgap.readers import classes, joins
 from selgap.readers.reading import Reading
 
@@ -21,11 +22,16 @@ def aligned(first: Reading, other: Reading) -> Reading:
         translation = np.zeros(ours.max() + 1, int)
         translation[ours[::-1]] = theirs[::-1]
         if (differs := translation[ours] != theirs).any():
-            raise ValueError(
+            raise InputError(
                 f"{other.name}: its labels differ from those of {first.name}, as in that file's "
                 f"row {differs.argmax() + 1}. Give both the same rows, and a column `id`."
             )
-    return replace(other, rows=replace(other.rows, ids=first.rows.ids), notes=[*other.notes, note])
+    return replace(
+        other,
+        rows=replace(other.rows, ids=first.rows.ids),
+        ids=first.ids,
+        notes=[*other.notes, note],
+    )
 
 
 def ensembled(members: Sequence[Reading]) -> Reading:
@@ -33,14 +39,14 @@ def ensembled(members: Sequence[Reading]) -> Reading:
     first, parts = members[0], []
     for member in members:
         if member.kind != first.kind or member.kind == "confidence":
-            raise ValueError(
+            raise InputError(
                 f"{member.name}: it holds {member.kind}, but an ensemble needs logits in every "
                 "file, or probabilities in every file."
             )
         order = classes.order(member.name, member.classes, first.classes)
         labels = np.append(np.argsort(order), -1)[member.rows.labels]
         logits = member.rows.need_logits()[:, order]
-        parts.append(replace(member.rows, logits=logits, labels=labels))
+        parts.append(replace(member.rows, logits=logits, labels=labels, predicted=None))
     name = f"Ensemble of {len(members)}"
     notes = [*first.notes, *(member.notes[-1] for member in members[1:])]
     return replace(first, name=name, rows=ensemble(parts), kind="probabilities", notes=notes)

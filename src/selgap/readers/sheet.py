@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -11,11 +11,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selgap.checks import Array
+from selgap.errors import InputError
+from selgap.readers.names import spelling
 
 TRUE = ("true", "yes", "y", "t", "1", "correct", "right", "wahr", "vrai", "verdadero")
 FALSE = ("false", "no", "n", "f", "0", "incorrect", "wrong", "falsch", "faux", "falso")
 _LONGEST_NAME = 300
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+
+
+Flags = dict[str, Any]  # fields of a `Layout`
+
+
+class UnclearError(InputError):
+    """A file that flags could explain. `hints` are possible answers, and `flags` one that works."""
+
+    def __init__(self, message: str, *hints: Flags) -> None:
+        super().__init__(message)
+        self.hints = list(hints)
+        self.flags: Flags = {}
 
 
 @dataclass(eq=False)
@@ -27,7 +41,8 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     lines: Array | None = None
     zero_based: bool = False  # whether the format itself says so of its labels
-    _decimal_marks: set[str] = field(default_factory=set)
+    has_header: bool = True
+    _decimal_marks: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
         lengths = {name: len(column) for name, column in self.columns.items()}
@@ -40,9 +55,19 @@ class Sheet:
         return len(next(iter(self.columns.values())))
 
     def fail(self, message: str) -> NoReturn:
-        raise ValueError(f"{self.name}: {message}")
+        raise InputError(f"{self.name}: {message}")
 
-    def refuse(self, bad: Any, column: str, rule: str) -> None:
+    def ask(self, message: str, *hints: Flags) -> NoReturn:
+        raise UnclearError(f"{self.name}: {message}", *hints)
+
+    def take(self, rows: Array) -> "Sheet":
+        columns = {
+            name: column.take(rows, 0) if isinstance(column, np.ndarray) else column.take(rows)
+            for name, column in self.columns.items()
+        }
+        return replace(self, columns=columns, lines=None)
+
+    def refuse(self, bad: Any, column: str, rule: str, hints: Sequence[Flags] = ()) -> None:
         """Raise on the first row that `bad` marks. Rows count from 1."""
         bad = np.asarray(bad)
         if bad.any():
@@ -52,7 +77,8 @@ class Sheet:
             cell = cell[entry[0]] if entry and isinstance(cell, list) else cell
             shown = "is empty" if cell in (None, "") else f"holds {cell!r:.60}"
             place = f"{column}[{entry[0]}]" if entry else column
-            self.fail(f"{self.place(row)}, column `{place}` {shown}, but {rule}.")
+            message = f"{self.place(row)}, column `{place}` {shown}, but {rule}."
+            self.ask(message, *hints) if hints else self.fail(message)
 
     def place(self, row: int) -> str:
         return f"row {row + 1}" + ("" if self.lines is None else f" (line {self.lines[row]})")
@@ -69,9 +95,13 @@ class Sheet:
             return False
         return bool(re.match(_NUMBER, str(self.columns[name][0].as_py()).strip().replace(",", ".")))
 
+    def possible_numbers(self, name: str) -> Array:
+        """NaN stands for a cell that holds none."""
+        return self._parse(self._flat(name), name)
+
     def numbers(self, name: str) -> Array:
         """They may be infinite, never NaN."""
-        values = self._parse(self._flat(name), name)
+        values = self.possible_numbers(name)
         self.refuse(np.isnan(values), name, "it must be a number")
         return values
 
@@ -115,11 +145,17 @@ class Sheet:
         encoded = texts.combine_chunks().dictionary_encode()
         return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
 
-    def flags(self, name: str) -> Array:
-        codes, texts = self.categories(name)
-        known = np.array([text.lower() in TRUE + FALSE for text in texts])
-        self.refuse(~known[codes], name, "it must be true or false, yes or no, or 1 or 0")
-        return np.array([text.lower() in TRUE for text in texts])[codes]
+    def texts(self, name: str) -> Array:
+        """As they are written."""
+        return self._strings(name).to_numpy().astype(str)
+
+    def flags(self, name: str, skip: Array | None = None) -> Array:
+        """The rows that `skip` marks may hold anything."""
+        codes, texts = self.categories(name, None if skip is None else "")
+        is_unknown = np.array([spelling(text) not in TRUE + FALSE for text in texts])[codes]
+        rule = "it must be true or false, yes or no, or 1 or 0"
+        self.refuse(is_unknown if skip is None else is_unknown & ~skip, name, rule)
+        return np.array([spelling(text) in TRUE for text in texts])[codes]
 
     def cells(self, name: str) -> list[Any]:
         """Free text, or lists of it, as they stand or as JSON writes them."""
@@ -149,7 +185,7 @@ class Sheet:
         try:
             if pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type):
                 return np.asarray(cells.cast(pa.float64(), safe=False))
-            texts = pc.utf8_trim(cells.cast(pa.large_string()), " \t\N{NO-BREAK SPACE}'")
+            texts = pc.utf8_trim(pc.utf8_normalize(cells.cast(pa.large_string()), "NFKC"), " \t'")
         except pa.ArrowException:
             self.fail(f"the column `{name}` must hold numbers, not {cells.type}.")
         self._decimal_marks |= {m for m in ".," if pc.any(pc.match_substring(texts, m)).as_py()}

@@ -2,33 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from selgap.checks import Array
 from selgap.readers import classes, joins, outputs
-from selgap.readers.formats import open_sheet
 from selgap.readers.layout import Family, Layout, Roles
 from selgap.readers.sheet import Sheet
+from selgap.readers.sources import Source, sheet_of
 
 
 def read(
-    path: Path, layout: Layout, ids: Array | None, rows: int, names: Sequence[str]
+    source: Source, layout: Layout, ids: Array | None, rows: int, names: Sequence[str]
 ) -> tuple[Array, str]:
     """Counts for our `rows` and class `names`, and a note on how they were matched."""
-    sheet = open_sheet(path, layout.max_gb, "votes")
+    sheet = sheet_of(source, "votes", layout.max_gb, "votes")
     if not names:
         sheet.fail("votes need predictions that name a class, not only whether they were right.")
     roles = Roles(sheet, Layout(id=layout.id if layout.id in sheet.columns else None))
     family = roles.family("votes", "scores")
     lone = family.columns[0] if family and roles.is_lone(family) else None
     if family is None or lone:
-        found = zip(sheet.columns, classes.places(list(sheet.columns), names), strict=True)
-        own = [column for column, place in found if place >= 0]
+        column_places = zip(sheet.columns, classes.places(list(sheet.columns), names), strict=True)
+        own = [column for column, place in column_places if place >= 0]
         family = Family("votes", own, own) if len(own) > 1 else None
     if family:
-        own_ids, table = joins.ids_of(roles), counts(roles, family, names)
+        given, table = joins.ids_of(roles), counts(roles, family, names)
+        own_ids = given.keys if given else None
     else:
         voters, column = joins.ids_of(roles, repeats=True), roles.find("vote")
         if voters is None or column is None or ids is None:
@@ -36,7 +36,7 @@ def read(
                 "votes are counts, with a column for each class; or one row an annotation, with "
                 f"`label` and an `id` that the predictions have too. {roles.listing()}"
             )
-        own_ids, row = np.unique(voters, return_inverse=True)
+        own_ids, row = np.unique(voters.keys, return_inverse=True)
         table = np.zeros((len(own_ids), len(names)), int)
         chosen = classes.labels(sheet, column, names, True, replace(layout, outside=()))
         sheet.notes.append(f"`{column}`: one vote a row.")

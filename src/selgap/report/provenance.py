@@ -3,56 +3,57 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from selgap.files import read_json
-from selgap.study.environment import environment
-from selgap.study.job import RECEIPT
+from selgap.files import Json
+from selgap.store.environment import environment
+from selgap.store.receipts import Receipt, read
 
 
-def provenance(folders: Iterable[str]) -> dict[str, Any]:
+class Provenance(NamedTuple):
+    runs: list[dict[str, str]]
+    sources: list[dict[str, str]]
+    questions: list[dict[str, str]]
+    versions: dict[str, list[str]]
+    hardware: list[str]
+    jobs: int
+    minutes: float
+
+
+def provenance(folders: Iterable[str]) -> Provenance:
     receipts = _receipts(folders)
     versions, hardware = defaultdict(set), set()
-    for receipt in [*receipts, environment()]:
-        hardware.add(receipt["hardware"])
-        for name, version in receipt["versions"].items():
+    for libraries, machine in [*((r.versions, r.hardware) for r in receipts), environment()]:
+        hardware.add(machine)
+        for name, version in libraries.items():
             versions[name].add(version)
-    return {
-        "runs": _runs(
-            [receipt for receipt in receipts if receipt["stage"] in ("train", "fine_tune")]
-        ),
-        "sources": [
-            {"Source": receipt["name"], "From": _origin(receipt["facts"])}
-            for receipt in receipts
-            if "origin" in receipt["facts"]
-        ],
-        "questions": [
-            {"Questions": receipt["name"], **receipt["facts"]}
-            for receipt in receipts
-            if receipt["stage"] == "prepare_questions"
-        ],
-        "versions": {name: sorted(found) for name, found in sorted(versions.items())},
-        "hardware": sorted(hardware),
-        "jobs": len(receipts),
-        "minutes": sum(receipt["seconds"] for receipt in receipts) / 60,
-    }
+    return Provenance(
+        _runs([receipt for receipt in receipts if receipt.stage in ("train", "fine_tune")]),
+        [{"Source": r.name, "From": _origin(r.facts)} for r in receipts if "origin" in r.facts],
+        [{"Questions": r.name, **r.facts} for r in receipts if r.stage == "prepare_questions"],
+        {name: sorted(used) for name, used in sorted(versions.items())},
+        sorted(hardware),
+        len(receipts),
+        sum(receipt.seconds for receipt in receipts) / 60,
+    )
 
 
-def _receipts(folders: Iterable[str]) -> list[dict[str, Any]]:
+def _receipts(folders: Iterable[str]) -> list[Receipt]:
     """Those of these jobs and of all that they read, as far as they are still on disk."""
-    found, todo = {}, list(folders)
+    receipts, todo = {}, list(folders)
     while todo:
         folder = todo.pop()
-        if folder not in found and (path := Path(folder, RECEIPT)).exists():
-            found[folder] = read_json("receipt", path)
-            todo.extend(found[folder]["inputs"].values())
-    return [found[folder] for folder in sorted(found)]
+        if folder not in receipts and (receipt := read(Path(folder))):
+            receipts[folder] = receipt
+            todo.extend(receipt.inputs.values())
+    return [receipts[folder] for folder in sorted(receipts)]
 
 
-def _runs(receipts: list[dict[str, Any]]) -> list[dict[str, str]]:
+def _runs(receipts: list[Receipt]) -> list[dict[str, str]]:
     by_recipe = defaultdict(list)
     for receipt in receipts:
-        by_recipe[receipt["name"].rpartition("-")[0]].append(receipt["settings"])
+        recipe = repr(receipt.settings | {"seed": 0})  # the values of a sweep share a name
+        by_recipe[receipt.name.rpartition("-")[0], recipe].append(receipt.settings)
     return [
         {
             **dict(zip(("Dataset", "Model", "Objective"), name.split("-"), strict=True)),
@@ -63,11 +64,11 @@ def _runs(receipts: list[dict[str, Any]]) -> list[dict[str, str]]:
             },
             "Device": runs[0]["device"],
         }
-        for name, runs in by_recipe.items()
+        for (name, _), runs in by_recipe.items()
     ]
 
 
-def _origin(facts: dict[str, Any]) -> str:
+def _origin(facts: Json) -> str:
     origin = facts["origin"]
     text = origin if isinstance(origin, str) else ", ".join(origin)
     return f"{text} at {facts['revision']}" if "revision" in facts else text

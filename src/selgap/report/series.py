@@ -1,44 +1,59 @@
-"""A series is one cell of the study with a result for each seed. This reads and summarises it."""
+"""Reading and summarising a series: one cell of the study, with a result for each seed."""
 
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from selgap.analysis.intervals import over_draws, over_seeds
+from selgap.analysis.curves import AREAS
+from selgap.analysis.intervals import Drawn, Estimate, ece_bias, of_ece, over_rows, over_seeds
 from selgap.checks import Array
-from selgap.results import Result
+from selgap.planning.outputs import Series
+from selgap.results import RESULT, Result
 
-Series = dict[str, Any]
 NOT_RUN = "not run"
+# The metrics that rest mostly on the wrong rows, and so are uncertain where those are few.
+_OF_ERRORS = {*AREAS, "ece", "nll", "brier", "residual", "shift"}
+_OF_ERRORS |= {"witnessed_left", "witnessed_ranking", "witnessed_capacity"}
 DIMENSIONS = ("dataset", "split", "model", "method")
-_SIGNED = {"capacity", "residual", "shift", "advantage", "advantage_change", "mmd"}
-_SHARES = {"accuracy", "auroc", "aupr", "outside_auroc", "outside_aupr", "mmd_p", "option_mass"}
-
-
-class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
-    interval_over: str
 
 
 def results(series: Series) -> list[Result]:
-    return [_load(Path(folder).resolve()) for folder in series["results"]]
+    folders = [Path(folder).resolve() for folder in series.results]
+    return [_load(folder, (folder / RESULT).stat().st_mtime_ns) for folder in folders]
 
 
-_load = cache(Result.load)
+@cache
+def _load(folder: Path, written: int) -> Result:
+    """A notebook may outlive a forced run, so the time of writing is part of the key."""
+    return Result.load(folder)
+
+
+def without_impossible(settings: Any) -> Any:
+    """A figure's or table's settings, where a method that did not apply has no results."""
+    if isinstance(settings, Series):
+        reason = next(filter(None, (result.not_run for result in results(settings))), None)
+        return replace(settings, seeds=[], results=[], not_run=reason) if reason else settings
+    if isinstance(settings, list | tuple):
+        return type(settings)(map(without_impossible, settings))
+    if isinstance(settings, dict):
+        return {key: without_impossible(inner) for key, inner in settings.items()}
+    if is_dataclass(settings) and not isinstance(settings, type):
+        parts = {part.name: getattr(settings, part.name) for part in fields(settings)}
+        return replace(settings, **without_impossible(parts))
+    return settings
 
 
 def by_seed(series: Series) -> list[dict[str, float]]:
     """Each replicate's metrics, with the one that only the seeds together define."""
-    found = [dict(result.metrics) for result in results(series)]
-    if len(found) > 1 and "training_loss" in found[0]:
-        lowest = min(metrics["training_loss"] for metrics in found)
-        for metrics in found:
+    replicates = [dict(result.metrics) for result in results(series)]
+    if len(replicates) > 1 and "training_loss" in replicates[0]:
+        lowest = min(metrics["training_loss"] for metrics in replicates)
+        for metrics in replicates:
             metrics["optimisation_slack"] = metrics["training_loss"] - lowest
-    return found
+    return replicates
 
 
 def estimate(series: Series, metric: str) -> Estimate | None:
@@ -47,18 +62,33 @@ def estimate(series: Series, metric: str) -> Estimate | None:
     if not values:
         return None
     if len(values) > 1:
-        floor = -np.inf if metric.removesuffix("_low").removesuffix("_high") in _SIGNED else 0
-        low, high = np.clip(over_seeds(values), floor, 1 if metric in _SHARES else np.inf)
-        return Estimate(float(np.mean(values)), float(low), float(high), "seeds")
-    draws = results(series)[0].draws.get(metric)
-    if draws is None:
-        return Estimate(float(values[0]), np.nan, np.nan, "")
-    return Estimate(float(values[0]), *over_draws(draws), "rows")
+        return over_seeds(values, metric)
+    (result,) = results(series)
+    if metric == "ece":
+        return replace(of_ece(result.curves), value=float(values[0]))
+    if metric not in result.draws:
+        return Estimate(float(values[0]))
+    return over_rows(drawn(series, metric, result.draws[metric]), metric)
+
+
+def drawn(series: Series, metric: str, draws: Array) -> Drawn:
+    """These draws of its mean, with what an interval must know of its rows."""
+    measured = results(series)
+    bias = np.mean([ece_bias(result.curves) for result in measured]) if metric == "ece" else 0
+    own = Drawn(mean(series, metric) if len(measured) > 1 else measured[0].metrics[metric], draws)
+    if metric not in _OF_ERRORS or "accuracy" not in measured[0].metrics:
+        return own
+    rows = measured[0].rows
+    errors = rows * (1 - np.mean([result.metrics["accuracy"] for result in measured]))
+    return replace(own, rows=rows, errors=round(errors, 6), bias=(float(bias), 0))
 
 
 def mean(series: Series, metric: str) -> float:
-    found = estimate(series, metric)
-    return np.nan if found is None else found.value
+    return (estimate(series, metric) or Estimate()).value
+
+
+def size(series: Series) -> int:
+    return results(series)[0].rows if series.results else 0
 
 
 def curves(series: Series, name: str) -> Array:
@@ -67,16 +97,15 @@ def curves(series: Series, name: str) -> Array:
 
 
 def varying(group: list[Series]) -> list[str]:
-    return [key for key in DIMENSIONS if len({series["titles"][key] for series in group}) > 1]
+    return [key for key in DIMENSIONS if len({series.titles[key] for series in group}) > 1]
 
 
 def label(series: Series, dimensions: list[str] | tuple[str, ...] = DIMENSIONS) -> str:
     """The titles along these dimensions. The plain test split goes without saying."""
-    plain = len(dimensions) > 1 and series["titles"]["split"] == "test"
-    return ", ".join(series["titles"][key] for key in dimensions if key != "split" or not plain)
+    plain = len(dimensions) > 1 and series.titles["split"] == "test"
+    return ", ".join(series.titles[key] for key in dimensions if key != "split" or not plain)
 
 
 def identity(series: Series) -> dict[str, str]:
-    return {
-        key: series[key] or "" for key in ("dataset", "evaluate_on", "split", "model", "method")
-    }
+    keys = ("dataset", "evaluate_on", "split", "model", "method")
+    return {key: getattr(series.cell, key) or "" for key in keys}

@@ -9,10 +9,15 @@ from selgap.checks import Array
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#555555"
+LETTERS_AN_INCH = 16.5  # of a title or legend, on average
+LINE_INCHES = 0.125
 STYLE: dict[Any, Any] = {
     "font.size": 7.5,
     "axes.titlesize": 7.5,
     "legend.fontsize": 7,
+    "legend.title_fontsize": 7,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
     "xtick.labelsize": 7,
     "ytick.labelsize": 7,
     "axes.spines.top": False,

@@ -1,188 +1,153 @@
 """Tables as views of the results: full numbers for machines, and a layout for readers."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
-
-from selgap.report.claims import judge
+from selgap.analysis.intervals import Estimate
+from selgap.errors import InputError
+from selgap.planning.outputs import (
+    ClaimRows,
+    ComparisonRows,
+    MetricRows,
+    ResultRows,
+    Series,
+    WriteTable,
+)
+from selgap.report import captions
+from selgap.report.changes import changes
+from selgap.report.claims import Judgement, judge
+from selgap.report.layouts import HEADS, Numbers, lay_out
+from selgap.report.rendering import Record, Table
 from selgap.report.series import (
     DIMENSIONS,
     NOT_RUN,
-    Estimate,
-    Series,
     by_seed,
     estimate,
     identity,
     label,
     results,
+    size,
     varying,
 )
-from selgap.report.text import METRICS, metric_title, number, with_interval
+from selgap.report.text import with_interval
 
-_HEADS = {"dataset": "Data", "split": "Rows", "model": "Model", "method": "Method"}
-_INTERVALS = "Intervals are 95%: over seeds on fixed rows, or over rows for one model."
-_BRACKETS = "After 'bracket', the range that the bias of estimating from votes allows."
+_SOMETIMES = {"optimisation_slack", "witnessed_left", "witnessed_ranking", "witnessed_capacity"}
 
 
-@dataclass(frozen=True)
-class Table:
-    caption: str
-    records: list[dict[str, Any]]  # for the CSV
-    shown: list[dict[str, str]]  # for Markdown, LaTeX and HTML
+def build(name: str, settings: WriteTable) -> Table:
+    head, numbers = Table(name, settings.caption, []), Numbers(settings.spread, settings.scale)
+    match rows := settings.rows:
+        case MetricRows():
+            _check_metrics(rows)
+            records = [record for at in range(len(rows.series)) for record in _records(rows, at)]
+            return replace(lay_out(name, settings, rows), records=records)
+        case ClaimRows():
+            return _claims(head, rows, numbers)
+        case ComparisonRows():
+            return _comparison(head, rows)
+        case ResultRows():
+            return _results(head, rows, numbers)
 
 
-def build(settings: dict[str, Any]) -> Table:
-    kinds = {
-        "metrics": _metrics,
-        "leaderboard": _leaderboard,
-        "claims": _claims,
-        "comparison": _comparison,
-        "results": _results,
-    }
-    return kinds[settings["kind"]](settings)
+def _check_metrics(wanted: MetricRows) -> None:
+    known = {name for series in wanted.series for metrics in by_seed(series) for name in metrics}
+    unknown = sorted(set(wanted.metrics) - known - _SOMETIMES)
+    if unknown and all(series.results for series in wanted.series):
+        raise InputError(f"No row has the metric `{unknown[0]}`. Measured: {sorted(known)}.")
 
 
-def _metrics(settings: dict[str, Any]) -> Table:
-    group, records, shown, notes = settings["series"], [], [], [_INTERVALS]
-    known = {name for series in group for metrics in by_seed(series) for name in metrics}
-    unknown = sorted(set(settings["metrics"]) - known - {"optimisation_slack"})
-    if unknown and all(series["results"] for series in group):
-        raise ValueError(f"No row has the metric `{unknown[0]}`. Measured: {sorted(known)}.")
-    columns = varying(group) or ["method"]
-    sizes = {_size(series)["rows"] for series in group} - {0}
-    for series in group:
-        row = {_HEADS[key]: series["titles"][key] for key in columns}
-        if len(sizes) > 1:
-            row["Size"] = f"{_size(series)['rows']:,}"
-        row["Seeds"] = _seeds(series)
-        for metric in settings["metrics"]:
-            found, *bracket = (estimate(series, metric + end) for end in ("", "_low", "_high"))
-            status = "measured" if found else "does not apply" if series["results"] else NOT_RUN
-            record = identity(series) | {"metric": metric, "status": status}
-            record |= (found or Estimate(np.nan, np.nan, np.nan, ""))._asdict()
-            low, high = (end.value if end else np.nan for end in bracket)
-            records.append(record | {"bracket_low": low, "bracket_high": high} | _size(series))
-            text = with_interval(*found[:3]) if found else "n/a" if series["results"] else NOT_RUN
-            if all(bracket):
-                text += f" bracket {number(low)} to {number(high)}"
-                notes.append(_BRACKETS)
-            row[metric_title(metric)] = text
-        shown.append(row)
-    fixed = label(group[0], [key for key in DIMENSIONS if key not in columns])
-    subject = [f"All rows: {fixed}."] if fixed not in ("", "test") else []
-    subject += [f"Each is measured on {size:,} examples." for size in sizes if len(sizes) == 1]
-    caption = " ".join([settings["caption"], *subject, *dict.fromkeys(notes)])
-    return Table(caption, records, shown)
+def _records(wanted: MetricRows, at: int) -> list[Record]:
+    """One series' metrics. In a leaderboard, also its changes from its baselines, and its cost."""
+    series, records = wanted.series[at], []
+    for name in wanted.metrics:
+        own, *bracket = (estimate(series, name + end) for end in ("", "_low", "_high"))
+        status = "measured" if own else "does not apply" if series.results else NOT_RUN
+        low, high = ((end or Estimate()).value for end in bracket)
+        record: Record = {**identity(series), "metric": name, "status": status, **_numbers(own)}
+        record |= {"bracket_low": low, "bracket_high": high}
+        records.append(record | {"replicates": len(series.results), "rows": size(series)})
+    if not wanted.baselines:
+        return records
+    for place, baseline, name, judged in changes(wanted, at):
+        status = NOT_RUN if judged.verdict == NOT_RUN else "measured"
+        key = f"{name}_change" + (f"_from_{baseline.cell.method}" if place else "")
+        paired = records[0] | {"metric": key, "status": status} | _numbers(judged.change)
+        records.append(paired | dict.fromkeys(("bracket_low", "bracket_high"), Estimate().value))
+    cost: Record = {"trainings": series.trainings, "passes": series.passes}
+    return [record | (cost if series.results else dict.fromkeys(cost, "")) for record in records]
 
 
-def _leaderboard(settings: dict[str, Any]) -> Table:
-    """The metrics, with each method's change in the gap from its baseline, and its cost."""
-    table, base = _metrics(settings), settings["baselines"][0]["titles"]["method"]
-    count, records, shown = len(settings["metrics"]), [], []
-    for at, (baseline, series) in enumerate(
-        zip(settings["baselines"], settings["series"], strict=True)
-    ):
-        found = judge({"metric": "eaurc", "expect": "lower"}, baseline, series)
-        change = Estimate(found.after - found.before, found.low, found.high, "seeds and rows")
-        own = table.records[at * count : (at + 1) * count]
-        status = NOT_RUN if found.verdict == NOT_RUN else "measured"
-        unbracketed = {"bracket_low": np.nan, "bracket_high": np.nan}
-        paired = own[0] | {"metric": "eaurc_change", "status": status} | change._asdict()
-        cost = {key: series[key] if series["results"] else "" for key in ("trainings", "passes")}
-        records += [record | cost for record in (*own, paired | unbracketed)]
-        text = NOT_RUN if status == NOT_RUN else with_interval(*change[:3])
-        row = {f"E-AURC minus {base}'s": "" if series["method"] == baseline["method"] else text}
-        shown.append(table.shown[at] | row | {k.capitalize(): str(v) for k, v in cost.items()})
-    caption = (
-        f"{table.caption} The change from {base} is paired, and its interval is over both seeds "
-        "and rows. The cost is in trainings, and in forward passes a row."
-    )
-    return Table(caption, records, shown)
+def _numbers(own: Estimate | None) -> Record:
+    own = own or Estimate()
+    return {"value": own.value, "low": own.low, "high": own.high, "interval_over": own.over}
 
 
-def _seeds(series: Series) -> str:
-    seeds = series["seeds"]
-    return f"{len(seeds)} x {len(seeds[0])}" if seeds and len(seeds[0]) > 1 else str(len(seeds))
-
-
-def _size(series: Series) -> dict[str, int]:
-    found = results(series)
-    return {"replicates": len(found), "rows": found[0].rows if found else 0}
-
-
-def _claims(settings: dict[str, Any]) -> Table:
-    records, shown = [], []
-    for count, claim in enumerate(settings["claims"], 1):
-        head = {"claim": count, "text": claim["text"], "metric": claim["metric"]}
-        for pair in claim["tests"] or [None]:
-            found = judge(claim, *pair) if pair else None
-            moved = varying(pair) if pair else []
-            record: dict[str, Any] = head | {
-                "where": label(pair[0], [k for k in DIMENSIONS if k not in moved]) if pair else "",
-                "from": label(pair[0], moved) if pair else "",
-                "to": label(pair[1], moved) if pair else "",
-                "verdict": found.verdict if found else NOT_RUN,
-            }
-            numbers = ("before", "after", "low", "high")
-            record |= {key: getattr(found, key, np.nan) for key in numbers}
-            record["difference"] = record["after"] - record["before"]
+def _claims(head: Table, wanted: ClaimRows, numbers: Numbers) -> Table:
+    records: list[Record] = []
+    shown = []
+    for count, claim in enumerate(wanted.claims, 1):
+        pairs: Sequence[tuple[Series, Series] | None] = claim.tests
+        for pair in pairs or [None]:
+            judged, place = Judgement(NOT_RUN), dict.fromkeys(("where", "from", "to"), "")
+            if pair:
+                judged = judge(*pair, claim.metric, claim.expect, claim.tolerance)
+                moved = varying(list(pair))
+                place["where"] = label(pair[0], [key for key in DIMENSIONS if key not in moved])
+                place["from"], place["to"] = (label(series, moved) for series in pair)
+            change, ran = judged.change, judged.verdict != NOT_RUN
+            record: Record = {"claim": count, "text": claim.text, "metric": claim.metric, **place}
+            record |= {"verdict": judged.verdict, "before": judged.before, "after": judged.after}
+            record |= {"low": change.low, "high": change.high, "difference": change.value}
             records.append(record)
-            values = f"{number(record['before'])} to {number(record['after'])}"
-            change = with_interval(record["difference"], record["low"], record["high"])
+            values = (numbers.plain(value, claim.metric) for value in (judged.before, judged.after))
             shown.append(
                 {
-                    "Claim": f"{count}. {claim['text']}",
-                    "Where": record["where"],
-                    "From": record["from"],
-                    "To": record["to"],
-                    "Metric": metric_title(claim["metric"]),
-                    "Value": "" if record["verdict"] == NOT_RUN else values,
-                    "Change": "" if record["verdict"] == NOT_RUN else change,
-                    "Verdict": record["verdict"],
+                    "Claim": f"{count}. {claim.text}",
+                    **{key.capitalize(): text for key, text in place.items()},
+                    "Metric": numbers.title(claim.metric),
+                    "Value": " to ".join(values) if ran else "",
+                    "Change": numbers.with_interval(change, claim.metric) if ran else "",
+                    "Verdict": judged.verdict,
                 }
             )
-    caption = (
-        f"{settings['caption']} A claim holds where the 95% interval of the change, over seeds and "
-        "rows, lies wholly on its side, and fails where it lies wholly on the other. The intervals "
-        "are not corrected for the number of tests."
-    )
-    return Table(caption, records, shown)
+    return Table(head.title, f"{head.caption} {captions.VERDICTS}", shown, records)
 
 
-def _comparison(settings: dict[str, Any]) -> Table:
-    records, shown = [], []
-    for row in settings["rows"]:
-        ours = estimate(row["ours"], row["metric"]) if row["ours"] else None
-        cell = {
-            key: row[key] for key in ("source", "dataset", "split", "model", "method", "metric")
-        }
-        note = row["note"]
-        status = {"published": float(row["value"]), "status": "measured" if ours else NOT_RUN}
-        found = (ours or Estimate(np.nan, np.nan, np.nan, ""))._asdict()
-        records.append(cell | status | found | {"note": note})
-        texts = {"Published": row["value"], "Ours": with_interval(*ours[:3]) if ours else NOT_RUN}
-        shown.append(
-            {key.capitalize(): text for key, text in cell.items()} | texts | {"Note": note}
-        )
+def _comparison(head: Table, wanted: ComparisonRows) -> Table:
+    records: list[Record] = []
+    shown = []
+    for row in wanted.published:
+        ours = estimate(row.ours, row.metric) if row.ours else None
+        keys = ("source", "dataset", "split", "model", "method", "metric")
+        cell = {key: getattr(row, key) for key in keys}
+        status: Record = {"published": float(row.value), "status": "measured" if ours else NOT_RUN}
+        records.append(cell | status | _numbers(ours) | {"note": row.note})
+        texts = {"Published": row.value, "Ours": with_interval(ours) if ours else NOT_RUN}
+        shown.append({k.capitalize(): v for k, v in cell.items()} | texts | {"Note": row.note})
     shown.sort(key=lambda row: row["Ours"] == NOT_RUN)
-    return Table(f"{settings['caption']} {_INTERVALS}", records, shown)
+    return Table(head.title, f"{head.caption} {captions.SPREADS['interval']}", shown, records)
 
 
-def _results(settings: dict[str, Any]) -> Table:
-    records, shown = [], []
-    for series in settings["series"]:
-        replicates = zip(series["seeds"], by_seed(series), results(series), strict=True)
-        for seeds, metrics, result in replicates:
-            row = identity(series) | {"seeds": " ".join(map(str, seeds)), "rows": result.rows}
-            records += [row | {"metric": name, "value": value} for name, value in metrics.items()]
-        if series["of"] == "decompose":
-            texts = {_HEADS[key]: series["titles"][key] for key in DIMENSIONS}
-            for metric in ("accuracy", "eaurc", "ece"):
-                found = estimate(series, metric)
-                texts[METRICS[metric]] = with_interval(*found[:3]) if found else NOT_RUN
+def _results(head: Table, wanted: ResultRows, numbers: Numbers) -> Table:
+    shown = []
+    for series in wanted.every_series:
+        if series.of == "decompose":
+            texts = {HEADS[key]: series.titles[key] for key in DIMENSIONS}
+            for name in ("accuracy", "eaurc", "ece"):
+                texts[numbers.title(name)] = numbers.cell(series, name)
             shown.append(texts)
-    caption = f"{settings['caption']} {_INTERVALS}"
+    caption = f"{head.caption} {captions.SPREADS[numbers.spread]}"
+    return Table(head.title, caption, shown, tidy(wanted.every_series))
+
+
+def tidy(every_series: list[Series]) -> list[Record]:
+    """A record for each replicate and metric."""
+    records: list[Record] = []
+    for series in every_series:
+        replicates = zip(series.seeds, by_seed(series), results(series), strict=True)
+        for seeds, metrics, result in replicates:
+            row: Record = {**identity(series), "seeds": " ".join(map(str, seeds))}
+            row["rows"] = result.rows
+            records += [row | {"metric": name, "value": value} for name, value in metrics.items()]
     # A shift's result repeats the accuracy and the gap of its shifted rows.
-    unique = {tuple(record.values())[:-1]: record for record in records}
-    return Table(caption, list(unique.values()), shown)
+    return list({tuple(record.values())[:-1]: record for record in records}.values())

@@ -1,26 +1,8 @@
-"""How numbers and the names of metrics are written for readers."""
+"""How numbers are written for readers."""
 
 import numpy as np
 
-METRICS = {
-    "accuracy": "Accuracy",
-    "aurc": "AURC",
-    "eaurc": "E-AURC",
-    "naurc": "NAURC",
-    "augrc": "AUGRC",
-    "auroc": "AUROC",
-    "aupr": "AUPR",
-    "ece": "ECE",
-    "equal_mass_ece": "Equal-mass ECE",
-    "classwise_ece": "Classwise ECE",
-    "nll": "NLL",
-    "outside_auroc": "Detection AUROC",
-    "outside_aupr": "Detection AUPR",
-    "d_rank": "D_rank",
-    "mmd": "Squared MMD",
-    "mmd_p": "MMD p-value",
-    **{f"eps_{term}": f"eps_{term}" for term in ("bayes", "approx", "rank", "stat")},
-}
+from selgap.analysis.intervals import Estimate
 
 
 def number(value: float) -> str:
@@ -28,9 +10,6 @@ def number(value: float) -> str:
     return "undefined" if np.isnan(value) else f"{round(value, 4) + 0.0:.4f}"
 
 
-def with_interval(value: float, low: float, high: float) -> str:
-    return number(value) + ("" if np.isnan(low) else f" [{number(low)}, {number(high)}]")
-
-
-def metric_title(metric: str) -> str:
-    return METRICS.get(metric, metric.replace("_", " ").capitalize())
+def with_interval(estimate: Estimate) -> str:
+    low, high = estimate.interval
+    return number(estimate.value) + ("" if np.isnan(low) else f" [{number(low)}, {number(high)}]")

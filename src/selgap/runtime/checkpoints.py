@@ -9,28 +9,35 @@ from typing import Any, Self
 
 import torch
 
+from selgap.errors import InputError
 from selgap.files import FORMATS, atomic
 
 log = logging.getLogger(__name__)
 CHECKPOINT = "checkpoint.pt"
 RECORD = "training.json"  # written last: with it, a run is finished
+Progress = dict[str, Any]  # stored in the checkpoint as it is: `step`, and what else the loop keeps
+_STOPS = (signal.SIGTERM, signal.SIGINT)
 
 
 class Checkpoints:
-    """Saves `parts` and the random state every `seconds`, and on SIGTERM before stopping."""
+    """Saves `parts` and the random state every `seconds`, and before SIGTERM or Ctrl-C stops it."""
 
     def __init__(self, path: Path, seconds: float, **parts: Any) -> None:
         self.path, self.seconds, self.parts = path, seconds, parts
-        self.saved, self.stopping = time.monotonic(), False
+        self.saved, self.stopping = time.monotonic(), 0
 
     def __enter__(self) -> Self:
-        self.before = signal.signal(signal.SIGTERM, lambda *_: setattr(self, "stopping", True))
+        self.handlers = {stop: signal.signal(stop, self._stop) for stop in _STOPS}
         return self
 
     def __exit__(self, *_: object) -> None:
-        signal.signal(signal.SIGTERM, self.before)
+        for stop, handler in self.handlers.items():
+            signal.signal(stop, handler)
 
-    def resume(self) -> dict[str, Any] | None:
+    def _stop(self, number: int, _: object) -> None:
+        self.stopping = number
+
+    def resume(self) -> Progress | None:
         """Restore the parts, and return the progress that was saved with them, if any."""
         if not self.path.exists():
             return None
@@ -41,7 +48,7 @@ class Checkpoints:
             log.warning("Starting over, since %s is damaged: %s", self.path, type(error).__name__)
             return None
         if state["version"] > FORMATS["training"]:
-            raise ValueError(f"{self.path} was written by a newer selgap. Upgrade selgap.")
+            raise InputError(f"{self.path} was written by a newer selgap. Upgrade selgap.")
         for name, part in self.parts.items():
             if saved := state["parts"][name]:  # a bfloat16 card saves no loss scale
                 part.load_state_dict(saved)
@@ -51,7 +58,7 @@ class Checkpoints:
         log.info("Resuming at step %d", state["progress"]["step"])
         return state["progress"]
 
-    def offer(self, progress: dict[str, Any]) -> None:
+    def offer(self, progress: Progress) -> None:
         stopping = self.stopping
         if not stopping and time.monotonic() - self.saved < self.seconds:
             return
@@ -68,4 +75,5 @@ class Checkpoints:
             scratch.write_bytes(stored.getbuffer())
         self.saved = time.monotonic()
         if stopping:
-            raise InterruptedError(f"Stopped at step {progress['step']}. Run again to resume.")
+            stop = KeyboardInterrupt if stopping == signal.SIGINT else InterruptedError
+            raise stop(f"Stopped at step {progress['step']}. Run again to resume.")

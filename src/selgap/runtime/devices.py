@@ -2,28 +2,29 @@
 
 import torch
 
+from selgap.errors import InputError
+from selgap.runtime.driver import gpu_fault
+
 
 def require(name: str) -> torch.device:
     if name == "cuda":
-        if not torch.cuda.is_available():
-            raise ValueError(
-                "This job needs a GPU, and torch finds none. Run it on a machine with one, or "
-                "add `--config device=cpu` to use the CPU on purpose."
-            )
+        if fault := gpu_fault():
+            raise InputError(f"This job needs a GPU. {fault}")
         torch.backends.cudnn.benchmark = True
     return torch.device(name)
 
 
-def precision(device: torch.device) -> torch.dtype:
+def precision(device: torch.device, in_bfloat16: bool = False) -> torch.dtype:
+    """A GPU uses half precision anyway. A CPU does so only `in_bfloat16`."""
     if device.type != "cuda":
-        return torch.float32
+        return torch.bfloat16 if in_bfloat16 else torch.float32
     # Older cards, such as the 2080 Ti, only emulate bfloat16, and slowly.
     native = torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if native else torch.float16
 
 
-def autocast(device: torch.device) -> torch.autocast:
-    dtype = precision(device)
+def autocast(device: torch.device, in_bfloat16: bool = False) -> torch.autocast:
+    dtype = precision(device, in_bfloat16)
     if dtype == torch.float32:
         return torch.autocast(device.type, enabled=False)
     return torch.autocast(device.type, dtype)

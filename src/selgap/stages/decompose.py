@@ -3,24 +3,30 @@
 from dataclasses import replace
 
 from selgap import checks
+from selgap.analysis.bootstrap import Bootstrap
 from selgap.analysis.measure import Measurement
-from selgap.analysis.scores import Score, Stored
+from selgap.analysis.registry import build
+from selgap.analysis.scores import Score
 from selgap.analysis.slack import threshold_noise
 from selgap.checks import Array
 from selgap.data.annotations import Annotations
-from selgap.definitions import load
+from selgap.errors import InputError
+from selgap.planning.settings import Decompose, Witness
 from selgap.predictions import Predictions
-from selgap.results import Result
+from selgap.results import Result, attempt
 from selgap.splits import read_split
-from selgap.study.job import Job
-
-_SLOW_DRAWS = 200
+from selgap.store.job import Job
 
 
-def run(job: Job) -> None:
-    settings, (rows, population) = job.settings, _rows(job)
-    scores = checks.numbers(_score(job)(rows), settings.get("fit", settings["score"]))
-    measurement = Measurement(replace(rows, features=None), scores, settings["bins"], population)
+def run(job: Job[Decompose]) -> None:
+    attempt(_measure, job)
+
+
+def _measure(job: Job[Decompose]) -> None:
+    settings, (rows, population) = job.settings, rows_of(job)
+    scores = checks.numbers(score_of(job)(rows), settings.fit or settings.score)
+    bootstrap = Bootstrap(rows.ids, settings.draws, population)
+    measurement = Measurement(replace(rows, features=None), scores, settings.bins, bootstrap)
     metrics, curves = measurement.metrics(), measurement.curves()
     facts = rows.provenance
     metrics |= {name: facts[name] for name in ("temperature", "training_loss") if name in facts}
@@ -28,29 +34,34 @@ def run(job: Job) -> None:
         "validation_rows"
     ):
         metrics["threshold_noise"] = float(threshold_noise(curves["coverage"], held_out).mean())
-    draws = measurement.headline_draws(settings["draws"])
-    if settings["bootstrap_all"]:  # there are no other seeds to take an interval over
-        draws = measurement.all_draws(min(settings["draws"], _SLOW_DRAWS)) | draws
-    Result(len(rows), metrics, draws, curves).save(job.folder)
+    draws = measurement.draws(every_metric=settings.bootstrap_all)
+    Result(len(rows), metrics, draws, curves, notes=_collapse(rows)).save(job.folder)
 
 
-def _score(job: Job) -> Score:
+def score_of(job: Job[Decompose] | Job[Witness]) -> Score:
     settings = job.settings
-    if "fit" in settings:
-        validation = read_split(job.input("validation"), "validation")
-        return load(settings["fit"])(validation, **settings["options"])
-    return load(settings["score"]) if ":" in settings["score"] else Stored(settings["score"])
+    if settings.fit:
+        fitted_on = read_split(job.input(settings.fit_on), settings.fit_on)
+        return build(settings.fit, fitted_on, **settings.options or {})
+    return build(settings.score)
 
 
-def _rows(job: Job) -> tuple[Predictions, Array | None]:
+def rows_of(job: Job[Decompose] | Job[Witness]) -> tuple[Predictions, Array | None]:
     """The rows, and if they are an annotated subset, the ids of the split they are part of."""
-    split, folder = job.settings["split"], job.input("predictions")
+    split, folder = job.settings.split, job.input("predictions")
     if "annotations" not in job.inputs:
         return read_split(folder, split), None
     subsets = Annotations.load(job.input("annotations")).subsets
     if split not in subsets:
-        raise ValueError(f"The annotations have no split `{split}`, only {list(subsets)}.")
-    if job.settings["fitted"] and subsets[split].of_split == "validation":
-        raise ValueError("This method was fitted on the annotated rows. Select one without a fit.")
+        raise InputError(f"The annotations have no split `{split}`, only {list(subsets)}.")
+    if job.settings.fitted and subsets[split].of_split == "validation":
+        raise InputError("This method was fitted on the annotated rows. Select one without a fit.")
     whole = read_split(folder, subsets[split].of_split)
     return subsets[split].select(whole), whole.ids
+
+
+def _collapse(rows: Predictions) -> list[str]:
+    """A model with an output for abstaining can learn to choose it always, and then little else."""
+    if "keep_odds" not in rows.scores or (share := (rows.scores["keep_odds"] < 0).mean()) < 0.5:
+        return []
+    return [f"The training collapsed: the model prefers to abstain on {share:.0%} of the rows."]

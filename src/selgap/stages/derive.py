@@ -2,10 +2,11 @@
 
 from selgap.data.dataset import Dataset
 from selgap.definitions import load
-from selgap.study.job import Job
+from selgap.planning.settings import Derive
+from selgap.store.job import Job
 
 
-def run(job: Job) -> None:
+def run(job: Job[Derive]) -> None:
     source = {"folder": job.input("source") / "files"} if "source" in job.inputs else {}
     base = Dataset.load(job.input("base"))
-    load(job.settings["loader"])(base, **source, **job.settings["options"]).save(job.folder)
+    load(job.settings.loader)(base, **source, **job.settings.options).save(job.folder)

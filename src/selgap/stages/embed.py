@@ -5,24 +5,26 @@ from dataclasses import replace
 import torch
 
 from selgap.data.dataset import Dataset
+from selgap.errors import InputError
+from selgap.planning.settings import Embed
 from selgap.runtime import devices
-from selgap.study.job import Job
-from selgap.vision.batches import Batches, View
+from selgap.store.job import Job
+from selgap.vision.batches import Batches
 from selgap.vision.classifier import Encoder, place
 from selgap.vision.extraction import embed
 
 
-def run(job: Job) -> None:
-    device, view = devices.require(job.settings["device"]), View(**job.settings["view"])
+def run(job: Job[Embed]) -> None:
+    device, view = devices.require(job.settings.device), job.settings.view
     dataset = Dataset.load(job.input("data"))
     splits, encoder = {}, None
     for name, split in dataset.splits.items():
         batches = Batches(split.inputs, view, device)
         if encoder is None:
             sample = batches.get(torch.arange(1))
-            encoder = Encoder(job.settings["model"], sample, job.input("weights") / "files")
+            encoder = Encoder(job.settings.model, sample, job.input("weights") / "files")
             if not hasattr(encoder.backbone, "input_statistics"):
-                raise ValueError("A frozen backbone must set `input_statistics = (mean, std)`.")
+                raise InputError("A frozen backbone must set `input_statistics = (mean, std)`.")
             place(encoder, device)
         splits[name] = replace(split, inputs=embed(encoder, batches))
     Dataset(dataset.classes, splits).save(job.folder)

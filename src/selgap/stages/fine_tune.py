@@ -2,35 +2,37 @@
 
 from selgap.data.questions import QuestionSet
 from selgap.definitions import load
+from selgap.errors import InputError
 from selgap.files import atomic, write_json
-from selgap.language.models import load_model
+from selgap.language.networks import load_model
 from selgap.language.prompts import Prompter
+from selgap.planning.settings import FineTune
 from selgap.runtime import devices
 from selgap.runtime.checkpoints import CHECKPOINT, RECORD
-from selgap.study.job import Job
+from selgap.store.job import Job
 
 
-def run(job: Job) -> None:
-    if (job.folder / RECORD).exists():
-        return  # a finished run is never overwritten
+def run(job: Job[FineTune]) -> None:
+    if (job.folder / RECORD).exists() and (job.folder / "adapter").exists():
+        return  # only the receipt was lost
     settings, weights = job.settings, job.input("weights") / "files"
     device, questions = (
-        devices.require(settings["device"]),
+        devices.require(settings.device),
         QuestionSet.load(job.input("questions")),
     )
     if not questions.splits["train"]:
-        raise ValueError("There are no questions to train on. Set their `train_rows`.")
-    prompter = Prompter(weights, **settings["prompting"])
+        raise InputError("There are no questions to train on. Set their `train_rows`.")
+    prompter = Prompter(weights, **vars(settings.prompting))
     letters = prompter.letters(questions.width)
     examples = [(prompter.tokens(row), letters[row.answer]) for row in questions.splits["train"]]
-    adapted, losses = load(settings["definition"])(
+    adapted, losses = load(settings.definition)(
         load_model(weights, device),
         examples,
-        settings["seed"],
-        settings["batch_tokens"],
+        settings.seed,
+        settings.batch_tokens,
         job.folder / CHECKPOINT,
-        job.hints["checkpoint_seconds"],
-        **settings["options"],
+        job.hints.checkpoint_seconds,
+        **settings.options,
     )
     with atomic(job.folder / "adapter") as scratch:
         adapted.save_pretrained(scratch, save_embedding_layers=False)

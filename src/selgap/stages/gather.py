@@ -2,18 +2,20 @@
 
 import numpy as np
 
+from selgap.planning.settings import Gather
 from selgap.predictions import Predictions
 from selgap.splits import read_split, split_file
-from selgap.study.job import Job
+from selgap.store.job import Job
 
 
-def run(job: Job) -> None:
-    split = job.settings["split"]
+def run(job: Job[Gather]) -> None:
+    split = job.settings.split
     shards = [read_split(folder, split) for folder in job.numbered_inputs("shard")]
+    outputs = ("predicted", "confidence") if shards[0].logits is None else ("logits",)
     Predictions(
         ids=np.concatenate([shard.ids for shard in shards]),
         labels=np.concatenate([shard.labels for shard in shards]),
-        logits=np.concatenate([shard.need_logits() for shard in shards]),
+        **{key: np.concatenate([getattr(s, key) for s in shards]) for key in outputs},
         groups={key: np.concatenate([s.groups[key] for s in shards]) for key in shards[0].groups},
         scores={key: np.concatenate([s.scores[key] for s in shards]) for key in shards[0].scores},
         provenance={"run": job.name},

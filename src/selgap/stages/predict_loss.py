@@ -9,17 +9,22 @@ from selgap.analysis.calibration import multicalibration_error
 from selgap.analysis.scores import confidence
 from selgap.checks import Array
 from selgap.definitions import load
+from selgap.planning.settings import PredictLoss
 from selgap.predictions import Predictions
-from selgap.results import Result
+from selgap.results import Result, attempt
 from selgap.splits import read_members
-from selgap.study.job import Job
+from selgap.store.job import Job
 from selgap.vision.loss_predictor import fit_loss_predictor
 
 log = logging.getLogger(__name__)
 
 
-def run(job: Job) -> None:
-    epochs, gains = job.settings["epochs"], []
+def run(job: Job[PredictLoss]) -> None:
+    attempt(_measure, job)
+
+
+def _measure(job: Job[PredictLoss]) -> None:
+    epochs, gains = job.settings.epochs, []
     for epoch in epochs:
         test, predicted = _predict_losses(job, epoch)
         sure, correct = confidence(test), test.correct
@@ -38,18 +43,18 @@ def run(job: Job) -> None:
             ),
         }
 
-    draws = by_name(map(metrics, resamples(test.ids, job.settings["draws"])))
+    draws = by_name(map(metrics, resamples(test.ids, job.settings.draws)))
     curves = {"epoch": np.array(epochs), "advantage": np.mean(gains, axis=1)}
     Result(len(test), metrics(np.arange(len(test))), draws, curves).save(job.folder)
 
 
-def _predict_losses(job: Job, epoch: int) -> tuple[Predictions, Array]:
+def _predict_losses(job: Job[PredictLoss], epoch: int) -> tuple[Predictions, Array]:
     settings, members = job.settings, job.numbered_inputs("member")
     held_out, test = (read_members(members, split, epoch) for split in ("validation", "test"))
-    if calibrator := settings["calibrator"]:
-        calibration = load(calibrator)(held_out, **settings["options"])
+    if calibrator := settings.calibrator:
+        calibration = load(calibrator)(held_out, **settings.options)
         held_out, test = calibration(held_out), calibration(test)
     predictor = fit_loss_predictor(
-        held_out.need_features(), ~held_out.correct, settings["seed"], **settings["predictor"]
+        held_out.need_features(), ~held_out.correct, settings.seed, **vars(settings.predictor)
     )
     return test, predictor(test.need_features()).clip(0, 1)

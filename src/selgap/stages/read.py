@@ -1,27 +1,67 @@
 """Store an imported model's file as `Predictions`."""
 
+import json
 import logging
-from dataclasses import fields
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from selgap.analysis.copies import repeats
+from selgap.analysis.scores import confidence, msp
+from selgap.errors import InputError
+from selgap.planning.settings import Read
+from selgap.predictions import Predictions
+from selgap.readers.interpreting import read
 from selgap.readers.layout import Layout
-from selgap.readers.reading import read
-from selgap.splits import split_file
-from selgap.study.job import Job
+from selgap.readers.reading import Reading
+from selgap.readers.sheet import Flags, UnclearError
+from selgap.splits import read_split, split_file
+from selgap.store.job import Job
 
 log = logging.getLogger(__name__)
+_MOST_SHARED = 0.1  # real datasets hold a few natural duplicates
 
 
-def run(job: Job) -> None:
-    flags, known = job.settings["flags"], [field.name for field in fields(Layout)]
-    if unknown := sorted(flags.keys() - set(known)):
-        raise ValueError(f"`read` has no key `{unknown[0]}`. Known: {', '.join(known)}.")
-    flags = flags | {
+def run(job: Job[Read]) -> None:
+    flags: Flags = job.settings.flags | {
         key: tuple(map(str, value if isinstance(value, list) else [value]))
-        for key, value in flags.items()
-        if key in ("group", "score", "outside")
+        for key, value in job.settings.flags.items()
+        if key in ("group", "score", "outside", "where")
     }
-    reading = read(Path(job.hints["path"]), Layout(**flags))
-    log.info("%s", " ".join(reading.notes))
-    rows = reading.floored if job.settings["floor"] else reading.rows
-    rows.save(split_file(job.folder, job.settings["split"]))
+    try:
+        reading = read(Path(str(job.hints.path)), Layout(**flags), features=True)
+    except UnclearError as error:
+        remedy = f" If this says what you mean, set `read: {json.dumps(error.flags)}`."
+        raise InputError(f"{error}{remedy * bool(error.flags)}") from None
+    log.info("%s", " ".join([*reading.notes, *reading.warnings]))
+    if reading.clusters is not None or (
+        reading.ids is not None and len(np.unique(reading.ids)) < len(reading.ids)
+    ):
+        raise InputError(
+            f"{reading.name}: some rows share an id or a cluster. The pipeline takes rows as "
+            "independent, so keep one of each, or use `selgap audit`."
+        )
+    rows = reading.floored if job.settings.floor else reading.rows
+    if validation := job.optional_input("validation"):
+        _refuse_shared(read_split(validation, "validation"), rows, reading)
+    rows.save(split_file(job.folder, job.settings.split))
+
+
+def _refuse_shared(fitted_on: Predictions, rows: Predictions, reading: Reading) -> None:
+    """Whatever the order and the ids of the two files."""
+    sides = [confidence(own) if own.has_probabilities else msp(own) for own in (fitted_on, rows)]
+    is_same = len(fitted_on) == len(rows) > 9 and np.allclose(
+        np.sort(sides[0]), np.sort(sides[1]), 0, 1e-4
+    )
+    share = float(is_same and fitted_on.correct.sum() == rows.correct.sum())
+    tables = [replace(reading, rows=own).outputs for own in (fitted_on, rows)]
+    if tables[0].shape[1] == tables[1].shape[1]:
+        first, is_copy = repeats(np.sort(np.vstack(tables)), reading.kind == "probabilities")
+        shared = (is_copy & (first < len(fitted_on)))[len(fitted_on) :]
+        share = max(share, shared.sum() / min(len(fitted_on), len(rows)))
+    if share > _MOST_SHARED:
+        raise InputError(
+            f"{reading.name} and the `validation` file hold the same rows ({min(share, 1):.0%} of "
+            "the smaller). A method may not be fitted on the rows that judge it: give other ones."
+        )

@@ -1,17 +1,16 @@
 """Store named subsets of the test questions."""
 
-from typing import Any
-
 from selgap.data.questions import QuestionSet
 from selgap.definitions import load
+from selgap.planning.settings import SelectQuestions
 from selgap.splits import read_split
-from selgap.study.job import Job
+from selgap.store.job import Job
 
 
-def run(job: Job) -> None:
-    given: dict[str, Any] = dict(job.settings["options"])
+def run(job: Job[SelectQuestions]) -> None:
+    given = dict(job.settings.options)
     if source := job.optional_input("source"):
         given["folder"] = source / "files"
     if judges := job.numbered_inputs("judge"):
         given["judges"] = [read_split(folder, "test") for folder in judges]
-    load(job.settings["loader"])(QuestionSet.load(job.input("questions")), **given).save(job.folder)
+    load(job.settings.loader)(QuestionSet.load(job.input("questions")), **given).save(job.folder)

@@ -1,16 +1,21 @@
 """The shift term, beside a test of whether the inputs have shifted at all."""
 
 from selgap.analysis.shift import mmd_test
-from selgap.results import Result
+from selgap.planning.settings import Shift
+from selgap.results import Result, attempt
 from selgap.splits import read_split
-from selgap.study.job import Job
+from selgap.store.job import Job
 
 
-def run(job: Job) -> None:
+def run(job: Job[Shift]) -> None:
+    attempt(_measure, job)
+
+
+def _measure(job: Job[Shift]) -> None:
     source, shifted = (Result.load(job.input(f"{side}_result")) for side in ("source", "shifted"))
     mmd, p_value = mmd_test(
-        read_split(job.input("source"), job.settings["source_split"]),
-        read_split(job.input("shifted"), job.settings["split"]),
+        read_split(job.input("source"), job.settings.source_split),
+        read_split(job.input("shifted"), job.settings.split),
     )
     metrics = {name: shifted.metrics[name] for name in ("accuracy", "eaurc")}
     draws = {name: shifted.draws[name] for name in metrics}

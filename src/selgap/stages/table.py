@@ -3,12 +3,15 @@
 from pathlib import Path
 
 from selgap.files import write_text
-from selgap.report.formats import to_csv, to_latex, to_markdown
+from selgap.planning.outputs import WriteTable
+from selgap.report.latex import to_latex
+from selgap.report.rendering import to_csv, to_markdown
+from selgap.report.series import without_impossible
 from selgap.report.tables import build
-from selgap.study.job import Job
+from selgap.store.job import Job
 
 
-def run(job: Job, csv: Path, markdown: Path, latex: Path) -> None:
-    table = build(job.settings)
+def run(job: Job[WriteTable], csv: Path, markdown: Path, latex: Path) -> None:
+    table = build(job.name, without_impossible(job.settings))
     for path, write in ((csv, to_csv), (markdown, to_markdown), (latex, to_latex)):
         write_text(path, write(table))

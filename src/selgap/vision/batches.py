@@ -1,35 +1,26 @@
 """Stored rows to model inputs, a whole batch at a time, on the device."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from selgap.data.dataset import Rows
+from selgap.errors import InputError
+from selgap.planning.settings import Framing
 
 _RESIDENT_BYTES = 1 << 29
-
-
-@dataclass(frozen=True)
-class View:
-    """How stored images become inputs. Vectors pass unchanged."""
-
-    crop: int | None = None
-    padding: int = 0
-    flip: bool = False
-    size: int | None = None
 
 
 class Batches:
     """Small splits live on the device. Large ones are read from disk a batch at a time."""
 
-    def __init__(self, inputs: Rows, view: View, device: torch.device) -> None:
+    def __init__(self, inputs: Rows, view: Framing | None, device: torch.device) -> None:
+        view = view or Framing(crop=None, padding=0, flip=False, size=None)
         self.inputs, self.view, self.device = inputs, view, device
         first = inputs[np.arange(1)]
         if first.ndim == 4 and (view.crop or 0) > min(first.shape[1:3]):
-            raise ValueError(f"`view.crop` is {view.crop}, but the images are {first.shape[1:3]}.")
+            raise InputError(f"`view.crop` is {view.crop}, but the images are {first.shape[1:3]}.")
         small = first.nbytes * len(inputs) <= _RESIDENT_BYTES
         self.resident = self._read(np.arange(len(inputs))) if small else None
         self.rows_device = device if small else torch.device("cpu")

@@ -1,13 +1,14 @@
 """A backbone and an objective's output layer, with the normalisation of their inputs."""
 
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from selgap.definitions import load
+from selgap.errors import InputError
 from selgap.files import atomic
+from selgap.planning.settings import Network, Objective
 from selgap.runtime.devices import autocast
 
 
@@ -16,11 +17,12 @@ class Encoder(nn.Module):
 
     mean: Tensor
     spread: Tensor
+    in_bfloat16 = False  # on a CPU
 
-    def __init__(self, model: dict[str, Any], sample: Tensor, weights: Path | None) -> None:
+    def __init__(self, model: Network, sample: Tensor, weights: Path | None) -> None:
         super().__init__()
-        options = model["options"] | ({"weights": weights} if weights else {})
-        self.backbone = load(model["backbone"])(tuple(sample.shape[1:]), **options)
+        options = model.options | ({"weights": weights} if weights else {})
+        self.backbone = load(model.backbone)(tuple(sample.shape[1:]), **options)
         if given := getattr(self.backbone, "input_statistics", None):
             mean, spread = (torch.tensor(values).view(-1, 1, 1) for values in given)
         elif sample.ndim == 4:
@@ -31,35 +33,21 @@ class Encoder(nn.Module):
         self.register_buffer("spread", spread.cpu().clamp_min(1e-6))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        with autocast(inputs.device):
+        with autocast(inputs.device, self.in_bfloat16):
             return self.backbone((inputs - self.mean) / self.spread).float()
 
 
-class Classifier(nn.Module):
-    """The output layer runs in float32, since half precision would tie many logits."""
+class Model(nn.Module):
+    """What prediction needs of a network. Its first `classes` outputs are the logits."""
 
-    def __init__(
-        self,
-        settings: dict[str, Any],
-        sample: Tensor,
-        classes: int,
-        rows: int,
-        weights: Path | None,
-    ) -> None:
-        super().__init__()
-        self.classes = classes
-        self.encoder = Encoder(settings["model"], sample, weights)
-        with torch.no_grad():
-            features = self.encoder.eval()(sample[:1].cpu())
-        if features.ndim != 2:
-            raise ValueError("A backbone must return one vector a row: end it with nn.Flatten().")
-        objective = settings["objective"]
-        build = load(objective["definition"])
-        self.objective = build(features.shape[1], classes, rows, **objective["options"])
-        place(self, sample.device)
+    classes: int
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        return self.objective(self.encoder(inputs))
+    def outputs(self, inputs: Tensor) -> tuple[Tensor | None, Tensor]:
+        """The features, where it has any, and the outputs."""
+        return None, self(inputs)
+
+    def scores(self, outputs: Tensor) -> dict[str, Tensor]:
+        return {}
 
     def save(self, path: Path) -> None:
         from safetensors.torch import save  # here, so that the loop can be timed with torch alone
@@ -72,6 +60,41 @@ class Classifier(nn.Module):
         from safetensors.torch import load_file
 
         self.load_state_dict(load_file(path))
+
+
+class Classifier(Model):
+    """The output layer runs in float32, since half precision would tie many logits."""
+
+    def __init__(
+        self,
+        network: Network,
+        objective: Objective,
+        sample: Tensor,
+        classes: int,
+        rows: int,
+        weights: Path | None,
+    ) -> None:
+        super().__init__()
+        self.classes = classes
+        self.encoder = Encoder(network, sample, weights)
+        with torch.no_grad():
+            features = self.encoder.eval()(sample[:1].cpu())
+        if features.ndim != 2:
+            raise InputError("A backbone must return one vector a row: end it with nn.Flatten().")
+        build = load(objective.definition)
+        self.objective = build(features.shape[1], classes, rows, **objective.options)
+        place(self, sample.device)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.objective(self.encoder(inputs))
+
+    def outputs(self, inputs: Tensor) -> tuple[Tensor | None, Tensor]:
+        features = self.encoder(inputs)
+        are_pixels = inputs.ndim != 2 and not any(True for _ in self.encoder.parameters())
+        return (None if are_pixels else features), self.objective(features)
+
+    def scores(self, outputs: Tensor) -> dict[str, Tensor]:
+        return self.objective.scores(outputs)
 
 
 def place(model: nn.Module, device: torch.device) -> None:

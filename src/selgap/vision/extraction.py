@@ -1,44 +1,84 @@
-"""A model's outputs on a split, without augmentation."""
+"""A model's outputs on a split: of one plain pass, or the mean of several."""
 
 import logging
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from selgap.analysis.ensembles import ensemble
 from selgap.checks import Array
 from selgap.data.dataset import Split
+from selgap.errors import InputError
+from selgap.files import Json
 from selgap.predictions import Predictions
+from selgap.runtime.memory import halving
 from selgap.vision.batches import Batches
-from selgap.vision.classifier import Classifier, Encoder
+from selgap.vision.classifier import Encoder, Model
+from selgap.vision.predictors import Pass
 
 log = logging.getLogger(__name__)
+_BATCH_ROWS = 128
 
 
 @torch.no_grad()
 def embed(encoder: Encoder, batches: Batches) -> Array:
     encoder.eval()
-    return torch.cat([encoder(inputs).cpu() for inputs in _in_order(batches)]).numpy()
+
+    def features(size: int) -> Tensor:
+        return torch.cat([encoder(batches.get(rows)).cpu() for rows in _in_order(batches, size)])
+
+    return halving(features, _BATCH_ROWS)[0].numpy()
 
 
 @torch.no_grad()
 def predict(
-    model: Classifier, batches: Batches, split: Split, provenance: dict[str, Any]
+    model: Model,
+    batches: Batches,
+    split: Split,
+    provenance: Json,
+    predictors: Sequence[Callable[[Pass], Iterable[Pass]]] = (),
+    history: tuple[Path, ...] = (),
 ) -> Predictions:
-    """Features are left out where they are merely the pixels."""
-    model.eval()
-    learned = any(True for _ in model.encoder.parameters())
-    features, outputs = [], []
-    for inputs in _in_order(batches):
-        encoded = model.encoder(inputs)
-        outputs.append(model.objective(encoded).cpu())
-        if learned or inputs.ndim == 2:
+    """Of several passes: the log of the mean softmax, the mean scores, and the first's features."""
+    passes: Iterable[Pass] = [Pass(model.eval(), batches, history)]
+    for predictor in predictors:
+        passes = chain.from_iterable(map(predictor, passes))
+    members: list[Predictions] = []
+    size = _BATCH_ROWS
+    for each in passes:
+        rows, size = halving(partial(_one_pass, each, split, provenance, not members), size)
+        members.append(rows)
+        if len(members) % 10 == 0:
+            log.info("%d passes", len(members))
+    if not members:
+        raise InputError("The method's `prediction` makes no pass. Check its `passes`.")
+    if len(members) == 1:
+        return members[0]
+    first, mean = members[0], ensemble(members)
+    scores = {name: np.mean([own.scores[name] for own in members], axis=0) for name in first.scores}
+    logits = mean.need_logits().astype(np.float32)
+    return replace(first, logits=logits, scores={**scores, **mean.scores})
+
+
+def _one_pass(
+    each: Pass, split: Split, provenance: Json, with_features: bool, size: int
+) -> Predictions:
+    model, features, outputs = each.model, [], []
+    for rows in _in_order(each.batches, size):
+        encoded, output = model.outputs(each.inputs(rows))
+        outputs.append(output.cpu())
+        if with_features and encoded is not None:
             features.append(encoded.cpu())
     output = torch.cat(outputs)
     if not output.isfinite().all():
-        raise ValueError("The model's logits are not finite. Train it with a lower learning rate.")
+        raise InputError("The model's logits are not finite. Train it with a lower learning rate.")
     return Predictions(
         ids=split.ids,
         labels=split.labels,
@@ -46,15 +86,15 @@ def predict(
         posterior=split.posterior,
         features=torch.cat(features).numpy() if features else None,
         groups=split.groups,
-        scores={name: score.numpy() for name, score in model.objective.scores(output).items()},
+        scores={name: score.numpy() for name, score in model.scores(output).items()},
         provenance=provenance,
     )
 
 
-def _in_order(batches: Batches) -> Iterator[Tensor]:
+def _in_order(batches: Batches, size: int) -> Iterator[Tensor]:
     reported = time.monotonic()
-    for rows in torch.arange(len(batches)).split(128):
-        yield batches.get(rows)
+    for rows in torch.arange(len(batches)).split(size):
+        yield rows
         if time.monotonic() - reported > 20:
             reported = time.monotonic()
             log.info("%d of %d rows", rows[-1] + 1, len(batches))

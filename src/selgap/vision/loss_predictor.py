@@ -1,7 +1,6 @@
 """A small network that predicts a model's 0-1 loss from its features."""
 
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import nn
@@ -39,7 +38,14 @@ def fit_loss_predictor(
     return predict
 
 
-def correctness_head(validation: Predictions, **training: Any) -> Score:
-    """Rank by minus the predicted loss."""
-    predict = fit_loss_predictor(validation.need_features(), ~validation.correct, 0, **training)
+def correctness_head(
+    validation: Predictions, epochs: int, batch_size: int, learning_rate: float
+) -> Score:
+    """Rank by minus the predicted loss.
+
+    This is the loss predictor of Rabanser and Papernot (2025).
+    """
+    predict = fit_loss_predictor(
+        validation.need_features(), ~validation.correct, 0, epochs, batch_size, learning_rate
+    )
     return lambda rows: -predict(rows.need_features())

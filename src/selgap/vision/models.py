@@ -23,24 +23,25 @@ def mlp(shape: Shape, hidden: list[int]) -> nn.Module:
     return nn.Sequential(*layers)
 
 
-def simple_cnn(shape: Shape) -> nn.Module:
+def simple_cnn(shape: Shape, dropout: float = 0, batch_norm: bool = False) -> nn.Module:
+    """The paper's has neither dropout, around its hidden layer, nor batch norm."""
     channels, height, width = shape
-    # Pooling before the ReLU computes the same function on a quarter of the values.
-    return nn.Sequential(
-        nn.Conv2d(channels, 32, 3, padding=1),
-        nn.MaxPool2d(2),
-        nn.ReLU(),
-        nn.Conv2d(32, 64, 3, padding=1),
-        nn.MaxPool2d(2),
-        nn.ReLU(),
-        nn.Flatten(),
-        nn.Linear(64 * (height // 4) * (width // 4), 128),
-        nn.ReLU(),
-    )
+    layers: list[nn.Module] = []
+    for before, after in pairwise([channels, 32, 64]):
+        # Pooling before the ReLU computes the same function on a quarter of the values.
+        layers += [nn.Conv2d(before, after, 3, padding=1), nn.MaxPool2d(2)]
+        layers += [nn.BatchNorm2d(after), nn.ReLU()] if batch_norm else [nn.ReLU()]
+    hidden = [nn.Linear(64 * (height // 4) * (width // 4), 128), nn.ReLU()]
+    if dropout:
+        hidden = [nn.Dropout(dropout), *hidden, nn.Dropout(dropout)]
+    return nn.Sequential(*layers, nn.Flatten(), *hidden)
 
 
 def resnet(shape: Shape, name: str) -> nn.Module:
-    """One of torchvision's ResNets, untrained. At 32 pixels its stem does not shrink the image."""
+    """One of torchvision's ResNets, untrained. At 32 pixels its stem does not shrink the image.
+
+    See He et al. (2016), and Zagoruyko and Komodakis (2016) for the wide ones.
+    """
     from torchvision.models import get_model
 
     model = get_model(name, weights=None)

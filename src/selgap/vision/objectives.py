@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from selgap.errors import NotApplicableError
+
 
 class CrossEntropy(nn.Module):
     """The first `classes` outputs are the logits. `rows` is the size of the training split."""
@@ -23,6 +25,33 @@ class CrossEntropy(nn.Module):
 
     def scores(self, outputs: Tensor) -> dict[str, Tensor]:
         return {}
+
+
+class Smoothed(CrossEntropy):
+    """Label smoothing (Szegedy et al., 2016): `share` of each target is spread over all classes."""
+
+    def __init__(self, width: int, classes: int, rows: int, share: float) -> None:
+        super().__init__(width, classes, rows)
+        self.share = share
+
+    def loss(self, outputs: Tensor, labels: Tensor, rows: Tensor, progress: float) -> Tensor:
+        return functional.cross_entropy(outputs, labels, label_smoothing=self.share)
+
+
+class Bootstrapped(CrossEntropy):
+    """Reed et al. (2015): a target is `beta` of the label, and the rest the model's own belief.
+
+    That is its likeliest class if `hard`, and else its softmax, which lowers the entropy.
+    """
+
+    def __init__(self, width: int, classes: int, rows: int, beta: float, hard: bool) -> None:
+        super().__init__(width, classes, rows)
+        self.beta, self.hard = beta, hard
+
+    def loss(self, outputs: Tensor, labels: Tensor, rows: Tensor, progress: float) -> Tensor:
+        belief = outputs.argmax(dim=1) if self.hard else outputs.softmax(dim=1)
+        given, own = (functional.cross_entropy(outputs, target) for target in (labels, belief))
+        return self.beta * given + (1 - self.beta) * own
 
 
 class SelfAdaptive(nn.Module):
@@ -63,7 +92,7 @@ class DeepGamblers(nn.Module):
     def __init__(self, width: int, classes: int, rows: int, reward: float, warm_up: float) -> None:
         super().__init__()
         if not 1 < reward < classes:
-            raise ValueError(
+            raise NotApplicableError(
                 f"The gamblers' `reward` is {reward}, but it must lie between 1 and the number of "
                 f"classes, {classes}. Set it in the objective's `options`."
             )
@@ -109,6 +138,18 @@ class SelectiveNet(nn.Module):
 
     def scores(self, outputs: Tensor) -> dict[str, Tensor]:
         return {"keep_odds": outputs[:, -1]}
+
+
+class NormalisedSelectiveNet(SelectiveNet):
+    """With its authors' selection head: 512 units, then batch norm that starts at a tenth."""
+
+    def __init__(
+        self, width: int, classes: int, rows: int, coverage: float, penalty: float
+    ) -> None:
+        super().__init__(width, classes, rows, coverage, penalty)
+        norm = nn.BatchNorm1d(512)
+        nn.init.constant_(norm.weight, 0.1)
+        self.selection = nn.Sequential(nn.Linear(width, 512), nn.ReLU(), norm, nn.Linear(512, 1))
 
 
 def _keep_odds(outputs: Tensor) -> dict[str, Tensor]:

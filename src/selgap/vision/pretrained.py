@@ -6,6 +6,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from selgap.errors import InputError
+from selgap.files import Json
 from selgap.vision.models import Shape
 
 
@@ -28,7 +30,7 @@ class HuggingFace(nn.Module):
             **({"add_pooling_layer": False} if has_pooler else {}),
         )
         if missing := sorted(loading["missing_keys"]):
-            raise ValueError(f"The checkpoint in {weights} lacks weights, such as {missing[0]}.")
+            raise InputError(f"The checkpoint in {weights} lacks weights, such as {missing[0]}.")
         self.model = getattr(model, "vision_model", model)
         resizable = "interpolate_pos_encoding" in signature(self.model.forward).parameters
         self.arguments = {"interpolate_pos_encoding": True} if resizable else {}
@@ -64,6 +66,34 @@ class Torchvision(nn.Module):
         layers = [n for n, m in self.model.named_modules() if isinstance(m, nn.Linear | nn.Conv2d)]
         self.model.set_submodule(layers[-1], nn.Identity())
         self.input_statistics = settings["mean"], settings["std"]
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.model(images)
+
+
+class Timm(nn.Module):
+    """Any model of timm without its last layer: with its `weights`, or untrained by its `name`."""
+
+    def __init__(
+        self,
+        shape: Shape,
+        weights: Path | None = None,
+        name: str | None = None,
+        arguments: Json | None = None,
+    ) -> None:
+        import timm
+
+        super().__init__()
+        if bool(weights) == bool(name) or (name and not timm.is_model(name)):
+            raise InputError(
+                "A timm model needs either `weights`, or in its `options` a `name` that "
+                "`timm.list_models()` lists."
+            )
+        given = {"num_classes": 0, "in_chans": shape[0], **(arguments or {})}
+        self.model = timm.create_model(name or f"local-dir:{weights}", bool(weights), **given)
+        if weights:
+            settings = timm.data.resolve_model_data_config(self.model)
+            self.input_statistics = settings["mean"][: shape[0]], settings["std"][: shape[0]]
 
     def forward(self, images: Tensor) -> Tensor:
         return self.model(images)

@@ -1,33 +1,29 @@
-"""The training loop: SGD with Nesterov momentum under a cosine schedule."""
+"""The training loop. The recipe names its optimiser, schedule, augmentations, step and average."""
 
 import logging
 import math
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.swa_utils import update_bn
 
-from selgap.runtime.checkpoints import CHECKPOINT, Checkpoints
+from selgap.definitions import bound
+from selgap.errors import InputError
+from selgap.planning.settings import Recipe
+from selgap.runtime.checkpoints import CHECKPOINT, Checkpoints, Progress
 from selgap.runtime.devices import precision
+from selgap.vision.augmentations import Batch, unmixed
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import Classifier, history_file, weights_file
+from selgap.vision.losses import Targets
+from selgap.vision.optimisers import cosine, sgd
+from selgap.vision.steps import plain
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Recipe:
-    epochs: int
-    batch_size: int
-    learning_rate: float
-    momentum: float
-    weight_decay: float
-    snapshots: list[int]
-    history: int = 0  # checkpoints at even steps, of which the final weights are the last
-    compile: bool = False
 
 
 def train(
@@ -38,63 +34,91 @@ def train(
     seed: int,
     folder: Path,
     checkpoint_seconds: float,
+    teacher: Tensor | None = None,
 ) -> list[float]:
     """Train `model` in place, resuming from `folder` if it can. Return each epoch's mean loss."""
-    device, labels = batches.device, labels.to(batches.device)
-    optimiser = torch.optim.SGD(
-        model.parameters(),
-        recipe.learning_rate,
-        recipe.momentum,
-        weight_decay=recipe.weight_decay,
-        nesterov=True,
-        fused=True,  # which also spares the loss scaler a wait for the device
-    )
-    for parameter in model.parameters():  # a first step that the scaler skips would leave garbage
-        optimiser.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
+    device = batches.device
+    teacher = None if teacher is None else teacher.to(device)
+    targets = Targets(labels.to(device), teacher, recipe.distillation)
+    model.encoder.in_bfloat16 = recipe.bfloat16
+    optimiser = (bound(recipe.optimiser) if recipe.optimiser else sgd)(model, recipe)
+    peaks = [group["lr"] for group in optimiser.param_groups]
+    schedule = bound(recipe.schedule) if recipe.schedule else cosine
+    augmentations = [bound(augmentation) for augmentation in recipe.augmentations]
+    take_step = bound(recipe.step) if recipe.step else plain
+    average = bound(recipe.average)(model) if recipe.average else None
     scaler = torch.GradScaler(device.type, enabled=precision(device) == torch.float16)
-    steps = math.ceil(len(batches) / recipe.batch_size)
     parts = {"model": model, "optimiser": optimiser, "scaler": scaler}
+    parts |= {"average": average.model} if average else {}
     forward = torch.compile(model) if recipe.compile else model
+    steps = math.ceil(len(batches) / recipe.batch_size)
     total = steps * recipe.epochs
+    rising = int(recipe.warm_up * total)
     history = {n: math.ceil(n * total / recipe.history) for n in range(1, recipe.history)}
-    model.train()
 
+    def backward(batch: Batch, rows: Tensor, epoch: int) -> Tensor:
+        outputs = forward(batch.inputs)
+        loss = targets.loss(model, outputs, rows, batch.shares, epoch / recipe.epochs)
+        optimiser.zero_grad()
+        scaler.scale(loss).backward()
+        return loss.detach()
+
+    model.train()
     with Checkpoints(folder / CHECKPOINT, checkpoint_seconds, **parts) as checkpoints:
-        progress: dict[str, Any] = checkpoints.resume() or {"step": 0, "losses": [], "total": 0.0}
+        progress: Progress = checkpoints.resume() or {"step": 0, "losses": [], "total": 0.0}
         reported = time.monotonic()
         for epoch in range(len(progress["losses"]), recipe.epochs):
-            # An epoch's order and crops follow from the seed alone, so a resumed run repeats them.
-            generator = torch.Generator().manual_seed(seed * 100_003 + epoch)
-            order = torch.randperm(len(batches), generator=generator).to(batches.rows_device)
-            draws = torch.rand(len(batches), 3, generator=generator).to(device)
-            # Batches of near-equal size: a last one of a single row would break batch norm.
-            for rows in order.tensor_split(steps)[progress["step"] - epoch * steps :]:
-                turn = math.pi * progress["step"] / total
-                optimiser.param_groups[0]["lr"] = recipe.learning_rate * (1 + math.cos(turn)) / 2
-                index = rows.to(device, non_blocking=True)
-                outputs = forward(batches.get(rows, draws[index]))
-                loss = model.objective.loss(outputs, labels[index], index, epoch / recipe.epochs)
-                optimiser.zero_grad()
-                scaler.scale(loss).backward()
+            done = progress["step"] - epoch * steps
+            for rows, inputs in _epoch(batches, seed, epoch, steps, done):
+                step, batch = progress["step"], unmixed(inputs)
+                rate = (
+                    (step + 1) / rising
+                    if step < rising
+                    else schedule(step - rising, total - rising)
+                )
+                for group, peak in zip(optimiser.param_groups, peaks, strict=True):
+                    group["lr"] = peak * rate
+                for augment in augmentations:
+                    batch = augment(batch)
+                loss = take_step(model, partial(backward, batch, rows, epoch))
                 scaler.step(optimiser)
                 scaler.update()
-                progress["total"] = progress["total"] + loss.detach() * len(rows)
+                if average and step + 1 > average.start * total:
+                    average.model.update_parameters(model)
+                progress["total"] = progress["total"] + loss * len(rows)
                 progress["step"] += 1
-                for number in [n for n, step in history.items() if step == progress["step"]]:
+                for number in [n for n, due in history.items() if due == progress["step"]]:
                     model.save(history_file(folder, number))
                 checkpoints.offer(progress)
 
             mean_loss = float(progress["total"]) / len(batches)
             if not math.isfinite(mean_loss):
-                raise ValueError(
+                raise InputError(
                     f"The loss turned {mean_loss} in epoch {epoch + 1}. Lower the learning rate "
                     f"(now {recipe.learning_rate}), or check the inputs."
                 )
             progress |= {"losses": [*progress["losses"], mean_loss], "total": 0.0}
             if epoch + 1 in recipe.snapshots:
                 model.save(weights_file(folder, epoch + 1))
-            due = time.monotonic() - reported > 10
-            reported = time.monotonic() if due else reported
-            level = logging.INFO if due else logging.DEBUG
+            is_due = time.monotonic() - reported > 10
+            reported = time.monotonic() if is_due else reported
+            level = logging.INFO if is_due else logging.DEBUG
             log.log(level, "epoch %d of %d: loss %.4f", epoch + 1, recipe.epochs, mean_loss)
+
+    if average:
+        model.load_state_dict(average.model.module.state_dict())
+        update_bn((inputs for _, inputs in _epoch(batches, seed, recipe.epochs, steps)), model)
     return progress["losses"]
+
+
+def _epoch(
+    batches: Batches, seed: int, epoch: int, steps: int, done: int = 0
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """Each step's rows and inputs. They follow from the seed, so a resumed run repeats them."""
+    generator = torch.Generator().manual_seed(seed * 100_003 + epoch)
+    order = torch.randperm(len(batches), generator=generator).to(batches.rows_device)
+    draws = torch.rand(len(batches), 3, generator=generator).to(batches.device)
+    # Batches of near-equal size: a last one of a single row would break batch norm.
+    for rows in order.tensor_split(steps)[done:]:
+        index = rows.to(batches.device, non_blocking=True)
+        yield index, batches.get(rows, draws[index])

@@ -1,0 +1,283 @@
+"""`selgap.audit`, on which the command is a thin layer."""
+
+import html
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from selgap.auditing import requirements, run, terminal
+from selgap.auditing.findings import Findings, Unlabelled
+from selgap.auditing.request import Request
+from selgap.decisions.promises import Wishes
+from selgap.errors import InputError
+from selgap.files import Json, refuse_overwriting, to_json, write_text
+from selgap.policies.policy import Policy
+from selgap.readers.layout import Judge, Layout
+from selgap.readers.sheet import UnclearError
+from selgap.readers.sources import Source, path_of, several
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Names = str | Sequence[str] | None
+WRITTEN = ("audit.html", "audit.json", "policy.json")
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    """What `selgap.audit` returns. Printing it gives the summary, and a notebook shows the page.
+
+    Attributes
+    ----------
+    policy : Policy or None
+        The certified policy, if a promise or a review cost was given.
+    """
+
+    _findings: Findings | Unlabelled
+    policy: Policy | None
+    _inputs: Sequence[Path]
+
+    @property
+    def failed(self) -> list[str]:
+        """The requirements of `require` that are not met, each with the value that was found."""
+        checks = self._findings.requirements if isinstance(self._findings, Findings) else []
+        return [check.text for check in checks if not check.met]
+
+    def to_dict(self) -> Json:
+        """Every finding, as ``selgap audit --json`` prints them."""
+        return json.loads(to_json("audit", self._findings.to_dict()))
+
+    def plot(self) -> "Figure":
+        """The page's charts, as one matplotlib figure."""
+        from selgap.auditing import charts
+
+        return charts.together(self._findings)
+
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write ``audit.html``, ``audit.json`` and any ``policy.json``, and return their paths.
+
+        Parameters
+        ----------
+        folder : str or path
+            It is made if it does not exist.
+        """
+        from selgap.auditing import page
+
+        paths = _outputs(Path(folder), self.policy is not None, self._inputs)
+        write_text(paths[0], page.render(self._findings))
+        write_text(paths[1], to_json("audit", self._findings.to_dict()))
+        if self.policy:
+            self.policy.save(paths[2])
+        return paths
+
+    def __repr__(self) -> str:
+        return terminal.summary(self._findings)
+
+    def _repr_html_(self) -> str:
+        from selgap.auditing import page
+
+        # In a frame, so that the page's style and script stay out of the notebook's.
+        source = html.escape(page.render(self._findings))
+        size = 'style="width: 100%; height: 44rem; border: 0"'
+        return f'<iframe title="Audit" sandbox="allow-scripts" {size} srcdoc="{source}"></iframe>'
+
+
+def audit(
+    data: Source,
+    *others: Source,
+    risk: float | None = None,
+    miss: Mapping[Any, float] | None = None,
+    precision: Mapping[Any, float] | None = None,
+    coverage: float | None = None,
+    review_cost: float | None = None,
+    per_group: bool = False,
+    delta: float = 0.1,
+    policy_score: str | None = None,
+    require: Names = None,
+    out: str | PathLike[str] | None = None,
+    witness: Source = None,
+    labels: Source = None,
+    votes: Source = None,
+    reference: Source = None,
+    costs: Source = None,
+    ensemble: bool = False,
+    group: Names = None,
+    score: Names = None,
+    outside: Any = None,
+    loss: str | None = None,
+    cluster: str | None = None,
+    judge: Judge | None = None,
+    grade: str | None = None,
+    where: Names = None,
+    models: str | None = None,
+    label: str | None = None,
+    predicted: str | None = None,
+    confidence: str | None = None,
+    correct: str | None = None,
+    id: str | None = None,
+    columns: Names = None,
+    kind: Literal["logits", "probabilities"] | None = None,
+    label_base: int | None = None,
+    max_gb: float | None = None,
+    progress: Callable[[str], None] = lambda step: None,
+) -> Audit:
+    """Find why a model's abstention is not better, and certify when to trust it.
+
+    It does all that ``selgap audit`` does, and each keyword is the flag of that name. Wherever the
+    command takes a file, it takes a path, a data frame or a dict of arrays.
+
+    Parameters
+    ----------
+    data : path, data frame or dict of arrays
+        Predictions on labelled rows that the model was not trained on.
+    *others : path, data frame or dict of arrays
+        Other models on the same rows, to compare with the first.
+    risk : float, optional
+        Promise that at most this share of the accepted predictions are wrong.
+    miss : dict, optional
+        For each class, the largest share of its rows that may be accepted as something else.
+    precision : dict, optional
+        For each class, the smallest share of its accepted predictions that must be right.
+    coverage : float, optional
+        Promise that at least this share of the rows are accepted.
+    review_cost : float, optional
+        The cost of deferring a row. With `costs` or `loss`, it picks the cheapest policy.
+    per_group : bool
+        Keep the promises within each group.
+    delta : float
+        The chance that any promise fails.
+    policy_score : str, optional
+        Certify this score, not the best one.
+    require : str or list of str, optional
+        Limits such as ``"accuracy>=0.9"``. The result's `failed` lists those that are not met.
+    out : path, optional
+        A folder to save the result in.
+    witness : source or list of sources, optional
+        Other models' predictions for the same rows, which split the gap into its causes.
+    labels, votes, reference, costs : source, optional
+        The labels, if they stand apart; several labels a row; the same model on earlier rows; and
+        a cost matrix, with a row for each true class.
+    ensemble : bool
+        Audit the mean of `data` and `others`.
+    group, score : str or list of str, optional
+        Columns to report by; and columns of further scores, which are higher where surer.
+    outside : label or list of labels, optional
+        Labels that are none of the model's classes.
+    loss, cluster : str, optional
+        The column of each row's loss; and one whose value is shared by dependent rows.
+    judge : {"exact", "anls", "normalised", "number"}, optional
+        How a generated answer is compared with its references.
+    grade : str, optional
+        The column of a judge's grade from 0 to 1.
+    where : str or list of str, optional
+        Conditions such as ``"task=mmlu"``. Only the rows that meet all of them are read.
+    models : str, optional
+        In a long table, the column that names each row's model. They are compared with the first.
+    label, predicted, confidence, correct, id, columns, kind, label_base : optional
+        What the columns are, where their names do not say.
+    max_gb : float, optional
+        Accept files up to this size, not 4 GB.
+    progress : callable, optional
+        It is called with the name of each step.
+
+    Returns
+    -------
+    Audit
+        With `to_dict`, `policy`, `plot`, `save` and `failed`.
+
+    Raises
+    ------
+    InputError
+        If the data or a keyword is wrong. The message names the remedy.
+
+    Examples
+    --------
+    >>> import numpy as np, selgap
+    >>> rng = np.random.default_rng(0)
+    >>> prob = rng.beta(0.1, 2, 20_000)
+    >>> label = np.where(rng.random(20_000) < prob, "fraud", "fine")
+    >>> result = selgap.audit({"prob_fraud": prob, "label": label}, miss={"fraud": 0.05})
+    >>> result.policy.accept({"prob_fraud": [0.000123, 0.312345]}).tolist()
+    [True, False]
+    """
+    _check_choices(
+        judge=(judge, get_args(Judge)),
+        kind=(kind, ("logits", "probabilities")),
+        label_base=(label_base, (0, 1)),
+    )
+    layout = Layout(
+        label=label,
+        predicted=predicted,
+        confidence=confidence,
+        correct=correct,
+        id=id,
+        columns=",".join(_texts(columns)) or None,
+        kind=kind,
+        label_base=label_base,
+        group=_texts(group),
+        score=_texts(score),
+        outside=_texts(outside),
+        loss=loss,
+        judge=judge,
+        max_gb=max_gb,
+        cluster=cluster,
+        grade=grade,
+        where=_texts(where),
+    )
+    request = Request(
+        [*(several(data) or [data]), *others],
+        layout,
+        Wishes(risk, miss, precision, coverage, review_cost, delta),
+        labels,
+        votes,
+        reference,
+        costs,
+        several(witness),
+        ensemble,
+        per_group,
+        policy_score,
+        [requirements.parse(text) for text in _texts(require)],
+        models,
+    )
+    sources = (*request.files, *request.witness, labels, votes, reference, costs)
+    inputs = [path for source in sources if (path := path_of(source))]
+    if out is not None:
+        _outputs(Path(out), bool(request.wishes), inputs)
+    try:
+        findings, policy = run.audit(request, progress)
+    except UnclearError as error:
+        keywords = ", ".join(f"{name}={value!r}" for name, value in error.flags.items())
+        if keywords:
+            error.add_note(f"If this says what you mean, add: {keywords}")
+        raise
+    if out is not None and not policy and (earlier := Path(out, WRITTEN[2])).exists():
+        warning = f"{earlier} is from an earlier audit. This one certified no policy."
+        findings = replace(findings, warnings=[*findings.warnings, warning])
+    result = Audit(findings, policy, inputs)
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _outputs(folder: Path, has_policy: bool, inputs: Sequence[Path]) -> list[Path]:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give --out a folder.")
+    paths = [folder / name for name in WRITTEN[: 2 + has_policy]]
+    refuse_overwriting(paths, inputs)
+    return paths
+
+
+def _texts(given: Any) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(map(str, given if is_several else [given]))
+
+
+def _check_choices(**keywords: tuple[Any, tuple[Any, ...]]) -> None:
+    for name, (value, choices) in keywords.items():
+        if value is not None and value not in choices:
+            raise InputError(f"{name} is {value!r}, but it must be one of {choices}.")

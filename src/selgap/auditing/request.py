@@ -1,0 +1,80 @@
+"""What an audit is asked for, and reading its inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from selgap.auditing import ordering
+from selgap.auditing.requirements import Requirement
+from selgap.decisions.promises import Wishes
+from selgap.errors import InputError
+from selgap.readers import votes
+from selgap.readers.interpreting import read
+from selgap.readers.layout import Layout
+from selgap.readers.reading import Reading
+from selgap.readers.several import aligned, ensembled
+from selgap.readers.sheet import Sheet
+from selgap.readers.sources import Source
+from selgap.readers.witnesses import witness
+
+_PROMISES = "--risk, --miss, --precision, --coverage or --review-cost"
+
+
+@dataclass(frozen=True)
+class Request:
+    """Each field is the flag of that name."""
+
+    files: Sequence[Source]
+    layout: Layout = field(default_factory=Layout)
+    wishes: Wishes = field(default_factory=Wishes)
+    labels: Source = None
+    votes: Source = None
+    reference: Source = None
+    costs: Source = None
+    witness: Sequence[Source] = ()
+    ensemble: bool = False
+    per_group: bool = False
+    policy_score: str | None = None
+    require: Sequence[Requirement] = ()
+    models: str | None = None
+
+    def __post_init__(self) -> None:
+        of_policy = {
+            "--policy-score": self.policy_score,
+            "--per-group": self.per_group,
+            "A requirement on `coverage`": any(own.name == "coverage" for own in self.require),
+        }
+        for flag, is_given in of_policy.items():
+            if is_given and not self.wishes:
+                raise InputError(f"{flag} needs {_PROMISES}.")
+        if self.ensemble and len(self.files) < 2 and not self.models:
+            raise InputError("--ensemble needs two files or more.")
+        if self.ensemble and (self.reference is not None or self.layout.score):
+            raise InputError(
+                "--reference and --score speak of one model. Give them without --ensemble."
+            )
+        if self.layout.grade and (self.layout.correct or self.layout.label):
+            raise InputError("--grade says what is right. Give it without --correct and --label.")
+        if self.costs is not None and self.layout.loss:
+            raise InputError("Give --costs or --loss, not both.")
+        if self.wishes.review_cost is not None and self.costs is None and not self.layout.loss:
+            raise InputError("--review-cost needs the cost of each error. Give --costs or --loss.")
+
+
+def readings(request: Request, sheets: Sequence[Sheet]) -> tuple[Reading, list[Reading]]:
+    """The audited rows, and the models to compare them with, in an order that is not the file's."""
+    layout = request.layout
+    reading, *others = (read(sheet, layout, request.labels) for sheet in sheets)
+    others = [aligned(reading, other) for other in others]
+    if request.ensemble:
+        others = [reading, *others]
+        reading = ensembled(others)
+    rows = reading.rows
+    if request.votes is not None:
+        counts, note = votes.read(request.votes, layout, reading.ids, len(rows), reading.classes)
+        reading = replace(reading, rows=replace(rows, votes=counts), notes=[*reading.notes, note])
+    heard = [witness(reading, own, layout, number) for number, own in enumerate(request.witness, 1)]
+    reading = replace(reading, witnesses=heard, notes=reading.notes + [own.note for own in heard])
+    if request.per_group and not rows.groups:
+        raise InputError(f"{reading.name}: --per-group needs a column of groups. Give --group.")
+    order = ordering.shuffled(reading, others)
+    return ordering.with_clusters(reading.take(order)), [other.take(order) for other in others]

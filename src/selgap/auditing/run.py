@@ -1,0 +1,166 @@
+"""An audit from its files to its findings, which are what `--json` prints."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from selgap.analysis.bootstrap import Bootstrap
+from selgap.analysis.intervals import FEWEST_ERRORS
+from selgap.analysis.measure import Measurement
+from selgap.auditing import (
+    certifying,
+    guarantee,
+    ordering,
+    scoring,
+    sections,
+    unlabelled,
+    witnessing,
+)
+from selgap.auditing.advice import advise
+from selgap.auditing.findings import Findings, Groups, Input, Unlabelled
+from selgap.auditing.request import Request, readings
+from selgap.checks import Array
+from selgap.policies.policy import Policy
+from selgap.readers import costs, long_tables
+from selgap.readers.interpreting import read
+from selgap.readers.reading import FLOOR, Reading
+from selgap.readers.sources import sheet_of
+
+_GROUP_COVERAGE = 0.8  # where no policy gives a threshold
+
+
+@threadpool_limits.wrap(1)  # on its short vectors, further threads only get in the way
+def audit(
+    request: Request, progress: Callable[[str], None]
+) -> tuple[Findings | Unlabelled, Policy | None]:
+    progress("Reading")
+    layout, reference = request.layout, None
+    sheets = [
+        sheet_of(source, f"data {number}" if number > 1 else "data", layout.max_gb)
+        for number, source in enumerate(request.files, 1)
+    ]
+    if request.models:
+        sheets = [own for sheet in sheets for own in long_tables.by_model(sheet, request.models)]
+    if request.reference is not None and unlabelled.lacks_labels(sheets[0], request):
+        return unlabelled.audit(sheets[0], request), None
+    reading, others = readings(request, sheets)
+    del sheets  # they may be as large as all that follows
+    certifying.task_of(request, reading)  # to refuse a wrong class before the long work
+    matrix = None if request.costs is None else costs.read(request.costs, reading.classes)
+    if request.reference is not None:
+        reference = read(sheet_of(request.reference, "reference", layout.max_gb), layout)
+        sections.check_reference(reading, reference)
+        reference = ordering.with_clusters(reference.take(ordering.shuffled(reference)))
+    rows, correct = reading.rows, reading.rows.correct
+    bootstrap = Bootstrap.bounded(correct, reading.clusters)
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        rankings, tempered, stack = scoring.all_scores(reading, progress)
+        # A fit that changed nothing returns the model's own ranking, which is measured once.
+        each = {
+            id(own): Measurement(rows, own, sections.BINS, bootstrap) for own in rankings.values()
+        }
+        measured = {name: each[id(ranking)] for name, ranking in rankings.items()}
+        own_name, own = next(iter(measured.items()))
+        calibration = sections.calibration(reading, own, tempered)
+        stack, certified = scoring.with_votes(reading, stack), None
+        if request.wishes:
+            certified = certifying.certified(
+                reading, request, sections.paid(reading, matrix), progress
+            )
+    progress("Measuring")
+    scores = sections.scores(measured, calibration)
+    notes = reading.notes + _notes(reading, list(rankings), caught)
+    promised = guarantee.summary(certified, reading.classes) if certified else None
+    cases = certified.cases if certified else rows
+    accepted = certified.accepted if certified else np.ones(len(rows), bool)
+    findings = Findings(
+        n=len(rows),
+        accuracy=correct.mean(),
+        accuracy_interval=bootstrap.share(correct.sum(), len(rows)).interval,
+        scores=scores,
+        input=Input(reading.name, reading.kind, reading.classes, notes),
+        calibration=calibration,
+        budget=sections.budget(own),
+        ties=sections.ties(own),
+        policy=promised,
+        groups=_groups(reading, own.scores, certified, request.wishes.risk),
+        comparisons=[sections.comparison(own, other) for other in others],
+        shift=sections.shift(reading, own, reference) if reference else None,
+        outside=sections.outside(measured),
+        loss=sections.losses(reading, own_name, own, matrix),
+        confident_errors=sections.errors(reading, own),
+        curves=sections.curves(measured),
+        thresholds=sections.thresholds(own),
+        recoverable=sections.recoverable(scores),
+        by_class=sections.by_class(reading, bootstrap),
+        distinct=len(np.unique(bootstrap.ids)),
+        warnings=[
+            *reading.warnings,
+            *_warnings(reading, own),
+            *witnessing.warnings(reading, stack),
+        ],
+        decision=guarantee.decision(cases.answers, cases.labels, accepted, reading.classes),
+        witnessed=witnessing.budget(reading, own, stack) if stack else None,
+        gap_sources=witnessing.sources(reading, own, stack),
+    )
+    checks = [requirement.check(findings) for requirement in request.require]
+    findings = replace(findings, advice=advise(findings), requirements=checks)
+    if not (certified and promised):
+        return findings, None
+    members = others if request.ensemble else [reading]
+    return findings, guarantee.policy(certified, promised, reading, members, layout)
+
+
+def _groups(
+    reading: Reading, ranking: Array, certified: certifying.Certified | None, risk: float | None
+) -> Groups | None:
+    """Who is deferred: by the policy, or without one at a set coverage."""
+    if not reading.rows.groups:
+        return None
+    if certified and certified.accepted.any():
+        rows, accepted = certified.rows, certified.accepted
+        rule = "the policy decides on the rows that certified it"
+    else:
+        rows = np.arange(len(ranking))
+        accepted = ranking >= np.quantile(ranking, 1 - _GROUP_COVERAGE, method="lower")
+        rule = f"the model's own confidence accepts {accepted.mean():.0%} of all rows"
+    correct = reading.rows.correct[rows]
+    bootstrap = Bootstrap(rows if reading.clusters is None else reading.clusters[rows], 0)
+    level = 0.025 / len(reading.rows.groups)
+    columns = {
+        name: sections.group_column(members[rows], accepted, correct, bootstrap, risk or 1, level)
+        for name, members in reading.rows.groups.items()
+    }
+    return Groups(rule, columns)
+
+
+def _notes(reading: Reading, scores: list[str], caught: list[warnings.WarningMessage]) -> list[str]:
+    notes = list(dict.fromkeys(str(w.message) for w in caught if w.category is UserWarning))
+    if len(reading.rows) < scoring.FEWEST_ROWS:
+        notes.append("With so few rows nothing is fitted.")
+    floored = "temp" in scores and reading.kind == "probabilities"
+    if floored and (count := (reading.rows.need_logits() < np.log(FLOOR)).sum()):
+        notes.append(f"For fitting, {count:,} probabilities were raised to {FLOOR:g}.")
+    return notes
+
+
+def _warnings(reading: Reading, own: Measurement) -> Iterator[str]:
+    labels = np.unique(reading.rows.labels)
+    if len(reading.classes) > 1 and len(labels) == 1 and labels[0] >= 0 and len(reading.rows) > 9:
+        position = "the first option" if labels[0] == 0 else "one option"
+        yield (
+            f"Every label is `{reading.classes[labels[0]]}`. If the key is always {position}, its "
+            "position gives the answer away, so `learned` is not told which class was predicted. "
+            "Shuffle the options for a fair test of the model."
+        )
+    if (counts := own.areas["eaurc"]).rarer < FEWEST_ERRORS:
+        outcome = "wrong" if counts.rarer == counts.errors else "right"
+        yield (
+            f"Only {counts.rarer:.0f} distinct rows are {outcome}. From fewer than "
+            f"{FEWEST_ERRORS}, no interval for a difference is reliable, so none is given."
+        )

@@ -1,0 +1,1 @@
+"""What a cluster is like, and what each job asks it for."""

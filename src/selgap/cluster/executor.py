@@ -1,0 +1,119 @@
+"""Snakemake's SLURM executor, mended so that it waits for no job that will never finish."""
+
+import shlex
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from snakemake_executor_plugin_slurm import Executor as Plugin
+from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
+
+from selgap.cluster import slurm
+from selgap.cluster.slurm import Queued
+from selgap.errors import InputError
+
+_LONGEST_PAUSE = 60
+
+
+class Executor(Plugin):
+    """The queue alone tells whether a job still lives: `sacct` shows a requeued one as ended."""
+
+    def __post_init__(self, test_mode: bool = False) -> None:
+        self._checkpoints: dict[Any, list[int]] = {}
+        self._doubted: set[str] = set()
+        self._pause = 0
+        super().__post_init__(test_mode)
+
+    def run_job(self, job: Any) -> None:
+        self._checkpoints[job] = _checkpoint_times(job)
+        if job.is_group():  # its members' requests add up, and it has no way to cap the sums
+            most, sums = slurm.limits(job.resources.get("slurm_partition")), job._resources
+            sums["mem_mb"] = min(sums["mem_mb"], most.mem_mb)
+            sums["runtime"] = min(sums["runtime"], most.minutes or sums["runtime"])
+        super().run_job(job)
+
+    def get_account_arg(self, job: Any) -> Iterator[str]:
+        """Without one, SLURM uses the user's default account. The plugin would guess."""
+        yield from super().get_account_arg(job) if job.resources.get("slurm_account") else [""]
+
+    def get_partition_arg(self, job: Any) -> str:
+        gres = job.resources.get("slurm_gres")
+        return super().get_partition_arg(job) + (f" --gres={shlex.quote(gres)}" if gres else "")
+
+    async def check_active_jobs(
+        self, active_jobs: list[SubmittedJobInfo]
+    ) -> AsyncIterator[SubmittedJobInfo]:
+        elsewhere = ["--clusters=all"] if self._submitted_job_clusters else []
+        try:
+            queue = slurm.queue(f"--name={self.run_uuid}", *elsewhere) if active_jobs else {}
+        except InputError as error:  # a busy controller has lost no job
+            self.logger.warning(f"Cannot see the queue just now. {error}")
+            queue = {str(job.external_jobid): Queued("PENDING", "") for job in active_jobs}
+        doubted, self._doubted, waiting, over = self._doubted, set(), [], []
+        for job in active_jobs:
+            seen = queue.get(number := str(job.external_jobid))
+            outlook = seen.outlook if seen else "ended"
+            if outlook not in ("waits", "succeeded") and number not in doubted:
+                self._doubted.add(number)  # SLURM may be about to requeue it
+            if outlook == "waits" or number in self._doubted:
+                waiting.append(job)
+            elif seen and outlook in ("held", "impossible"):
+                self._withdraw(job, seen)
+            else:
+                over.append(job)
+        # The plugin reports the ends that it knows. It would wait for ever on the others.
+        async for job in super().check_active_jobs(over):
+            seen = queue.get(str(job.external_jobid))
+            if seen.outlook == "succeeded" if seen else all(map(_exists, job.job.output)):
+                self.report_job_success(job)
+            else:
+                state = seen.state if seen else "unknown"
+                self.report_job_error(job, f"SLURM job {job.external_jobid} ended as {state}.")
+        first = self.workflow.executor_settings.init_seconds_before_status_checks
+        is_calm = waiting and len(waiting) == len(active_jobs) and not self._doubted
+        self._pause = min(self._pause + 2, _LONGEST_PAUSE) if is_calm else 0
+        self.next_seconds_between_status_checks = max(self._pause, first)
+        for job in waiting:
+            yield job
+
+    def report_job_error(self, job_info: Any, msg: str | None = None, **kwargs: Any) -> None:
+        """A training that has saved a newer checkpoint goes on, and uses up no retry."""
+        job = job_info.job
+        if job_info.external_jobid and _checkpoint_times(job) not in (
+            [],
+            self._checkpoints.get(job),
+        ):
+            self.logger.info(
+                f"SLURM job {job_info.external_jobid} stopped after making progress. Job "
+                f"{job.jobid} goes on from its checkpoint."
+            )
+            self.run_job(job)
+            return
+        # The default profile is quiet about rules, which would hide SLURM's reason too.
+        self.logger.error(f"selgap: {(msg or 'A SLURM job failed.').splitlines()[0]}")
+        super().report_job_error(job_info, msg, **kwargs)
+
+    def _withdraw(self, job: SubmittedJobInfo, seen: Queued) -> None:
+        with suppress(InputError):  # it may have gone already
+            slurm.ask("scancel", str(job.external_jobid))
+        if seen.outlook == "held":
+            self.report_job_error(job, f"SLURM job {job.external_jobid} was held: {seen.reason}.")
+            return
+        failed: Any = job.job
+        failed.attempt = failed.restart_times + 1  # a retry would only ask for more
+        message = (
+            f"SLURM job {job.external_jobid} can never start, for the reason {seen.reason}. "
+            "`selgap doctor --profile slurm` checks site.yaml against the cluster."
+        )
+        self.report_job_error(job, message)
+
+
+def _exists(path: str) -> bool:
+    return Path(path).exists()
+
+
+def _checkpoint_times(job: Any) -> list[int]:
+    members = job.jobs if job.is_group() else [job]
+    paths = (Path(path).with_name("checkpoint.pt") for member in members for path in member.output)
+    return sorted(path.stat().st_mtime_ns for path in paths if path.exists())

@@ -1,0 +1,1 @@
+"""The typed config: where its files lie, how they are read, and what is checked."""

@@ -1,0 +1,148 @@
+"""A user's table, such as a CSV or Parquet file, as a dataset of vectors."""
+
+import logging
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from selgap.checks import Array
+from selgap.data.dataset import Dataset, Split, row_ids, stratified
+from selgap.errors import InputError
+from selgap.readers.formats import open_sheet
+from selgap.readers.names import spelling
+from selgap.readers.sheet import Sheet
+
+log = logging.getLogger(__name__)
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?")
+_ROW_NUMBERS = ("", "id", "index", "unnamed: 0", "__index_level_0__")  # they often follow the label
+_MOST_CATEGORIES = 200
+_NUMBER = re.compile(r"'?[^\w\s]{0,2}\s?\d[\d\s.,']*([eE][+-]?\d+)?\s?[^\w\s]?")
+Encoder = Callable[[Sheet, str], Array]
+
+
+def table(
+    folder: Path,
+    label: str = "label",
+    ignore: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    test_share: float = 0.2,
+) -> Dataset:
+    """One file that is split here, or a folder with a file `train` and one for each other split.
+
+    Each column of numbers is scaled by its own mean and deviation in the training rows. An empty
+    cell gets that mean, and a mark. A column of text gets one input for each of its values.
+    """
+    sheets = _sheets(folder.resolve())
+    first = sheets["train"]
+    labels = {split: _texts(sheet, _column(sheet, label)) for split, sheet in sheets.items()}
+    classes = _classes(first, label, np.concatenate(list(labels.values())))
+    test, fitted = stratified(labels["train"], test_share if len(sheets) == 1 else 0)
+    left_out = {_column(first, name) for name in (label, *ignore)}
+    if numbers := {name for name in first.columns if name.casefold() in _ROW_NUMBERS} - left_out:
+        log.info("Not an input, since it numbers the rows: %s", ", ".join(map(repr, numbers)))
+    as_text = {_column(first, name) for name in categorical}
+    encoders = {
+        name: (_scaled if name not in as_text and _is_numeric(first, name) else _one_hot)(
+            first, name, fitted
+        )
+        for name in first.columns
+        if name not in left_out | numbers and not _is_missing(first, name).all()
+    }
+    if not encoders:
+        first.fail(f"it has no column to predict `{label}` from.")
+    splits = {}
+    for split, sheet in sheets.items():
+        inputs = [encode(sheet, _column(sheet, name)) for name, encode in encoders.items()]
+        ids = row_ids(split if len(sheets) > 1 else "row", len(sheet))
+        splits[split] = Split(np.hstack(inputs), classes.searchsorted(labels[split]), ids)
+    if len(sheets) == 1:
+        splits = {"train": splits["train"].take(fitted), "test": splits["train"].take(test)}
+    return Dataset(classes.tolist(), splits)
+
+
+def _sheets(path: Path) -> dict[str, Sheet]:
+    files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
+    named = {file.name.partition(".")[0].casefold(): file for file in files}
+    if len(files) == 1:
+        named = {"train": files[0]}
+    elif not {"train", "test"} <= named.keys() or len(named) < len(files):
+        raise InputError(
+            f"{path} must hold one table, or one for each split, such as train.csv and test.csv."
+        )
+    return {split: open_sheet(file) for split, file in named.items()}
+
+
+def _classes(sheet: Sheet, label: str, labels: Array) -> Array:
+    classes = np.unique(labels)
+    if not 2 <= len(classes) <= len(labels) / 2:
+        sheet.fail(
+            f"`{label}` has {len(classes)} different values. A classifier needs 2 or more classes "
+            "of several rows each. Check the dataset's `options.label`."
+        )
+    seen: dict[str, str] = {}
+    for name in classes:
+        if len(name) > 1 and (other := seen.setdefault(spelling(name), name)) != name:
+            sheet.fail(f"`{label}` has both `{other}` and `{name}`. Spell each class in one way.")
+    return classes
+
+
+def _column(sheet: Sheet, wanted: str) -> str:
+    """As it is written, or else in any letter case."""
+    alike = [name for name in sheet.columns if spelling(name) == spelling(wanted)]
+    if wanted not in alike and len(alike) != 1:
+        sheet.fail(
+            f"there is no one column `{wanted}`, among {', '.join(list(sheet.columns)[:30])}. "
+            "Check the dataset's `options`."
+        )
+    return wanted if wanted in alike else alike[0]
+
+
+def _texts(sheet: Sheet, column: str) -> Array:
+    codes, texts = sheet.categories(column)
+    return np.array(texts)[codes]
+
+
+def _is_missing(sheet: Sheet, column: str) -> Array:
+    return np.isin(np.char.lower(sheet.texts(column)), _MISSING)
+
+
+def _is_numeric(sheet: Sheet, column: str) -> bool:
+    """By the look of most cells, so that `1 200` is refused later, and never taken for a name."""
+    cells = sheet.texts(column)[~_is_missing(sheet, column)][:1000]
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > len(cells) / 2
+
+
+def _categories(sheet: Sheet, column: str) -> Array:
+    """`Rye`, `rye` and `Rye.` are one. A single letter keeps its case, as in a code."""
+    codes, texts = sheet.categories(column, "")
+    return np.array([spelling(text) if len(text) > 1 else text for text in texts])[codes]
+
+
+def _numbers(sheet: Sheet, column: str) -> Array:
+    values = sheet.possible_numbers(column).astype(float)
+    rule = "it must be a plain, finite number. Mend it, or list the column in `categorical`"
+    sheet.refuse(~np.isfinite(values) & ~_is_missing(sheet, column), column, rule)
+    return values
+
+
+def _scaled(train: Sheet, column: str, rows: Array) -> Encoder:
+    known = np.ma.masked_invalid(_numbers(train, column)[rows])
+    mean, spread, has_gaps = known.mean() or 0, known.std() or 1, known.count() < len(rows)
+
+    def encode(sheet: Sheet, name: str) -> Array:
+        scaled = (_numbers(sheet, name) - mean) / spread
+        return np.column_stack([np.nan_to_num(scaled), *[np.isnan(scaled)] * int(has_gaps)])
+
+    return encode
+
+
+def _one_hot(train: Sheet, column: str, rows: Array) -> Encoder:
+    values = np.unique(_categories(train, column)[rows])
+    if len(values) > _MOST_CATEGORIES:
+        train.fail(
+            f"the column `{column}` has {len(values):,} different texts, and the limit is "
+            f"{_MOST_CATEGORIES}. List it in the dataset's `options.ignore`, or group its values."
+        )
+    return lambda sheet, name: (_categories(sheet, name)[:, None] == values).astype(np.float32)

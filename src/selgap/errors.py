@@ -1,0 +1,26 @@
+"""The error for what a user can mend. Any other exception is a bug in selgap."""
+
+import re
+
+
+class InputError(ValueError):
+    """A file, argument or setting is wrong. The message names the cause and the remedy.
+
+    Examples
+    --------
+    >>> import selgap
+    >>> try:
+    ...     selgap.certify([0.9], [True], risk=2)
+    ... except selgap.InputError as error:
+    ...     print(error)
+    risk is 2, but it must lie between 0 and 1: 2% is 0.02.
+    """
+
+
+class NotApplicableError(InputError):
+    """The predictions lack what a method needs, such as features."""
+
+
+def printable(text: str) -> str:
+    """On one line, and without the control characters by which users' text could steer it."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)

@@ -1,0 +1,1 @@
+"""From a preset to typed jobs. Imports nothing heavy."""

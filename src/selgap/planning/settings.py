@@ -1,0 +1,303 @@
+"""The settings of each stage's jobs. They are hashed into its address.
+
+A field at its default is left out of the address. So give a new field the default under which the
+stage behaves as before, and finished runs stay current.
+"""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from selgap.files import Json
+
+Device = Literal["cpu", "cuda"]
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How stored images become inputs: pad, crop, flip, then resize."""
+
+    crop: int | None
+    padding: int
+    flip: bool
+    size: int | None
+
+
+@dataclass(frozen=True)
+class Network:
+    backbone: str
+    options: Json
+
+
+@dataclass(frozen=True)
+class Objective:
+    definition: str
+    options: Json
+
+
+@dataclass(frozen=True)
+class Piece:
+    """An optimiser, schedule, augmentation, step, average or predictor."""
+
+    definition: str
+    options: Json
+
+
+@dataclass(frozen=True)
+class Distillation:
+    temperature: float
+    weight: float
+
+
+@dataclass(frozen=True)
+class Scaling:
+    mean: list[float]
+    std: list[float]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Without pieces, it is plain steps of SGD under a cosine."""
+
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    momentum: float
+    weight_decay: float
+    snapshots: list[int]
+    history: int  # checkpoints at even steps, of which the final weights are the last
+    compile: bool
+    optimiser: Piece | None = None
+    schedule: Piece | None = None
+    warm_up: float = 0
+    augmentations: list[Piece] = field(default_factory=list)
+    step: Piece | None = None
+    average: Piece | None = None
+    distillation: Distillation | None = None
+    bfloat16: bool = False
+
+
+@dataclass(frozen=True)
+class Prompting:
+    chat: bool
+    context: int | None
+
+
+@dataclass(frozen=True)
+class Generation:
+    samples: int
+    temperature: float
+    max_tokens: int
+    seed: int
+    judge: str
+    equivalence: str
+
+
+@dataclass(frozen=True)
+class PredictorRecipe:
+    epochs: int
+    batch_size: int
+    learning_rate: float
+
+
+@dataclass(frozen=True)
+class Download:
+    """Public `files` with their checksums, or the hash of a user's own folder's `contents`."""
+
+    stage: ClassVar[str] = "download"
+    files: dict[str, str | None] = field(default_factory=dict)
+    contents: str | None = None
+
+
+@dataclass(frozen=True)
+class FetchWeights:
+    stage: ClassVar[str] = "fetch_weights"
+    huggingface: str | None = None
+    revision: str | None = None
+    torchvision: str | None = None
+    contents: str | None = None
+
+
+@dataclass(frozen=True)
+class Read:
+    """`flags` are those of `selgap audit`. Probabilities get a `floor` for what is fitted."""
+
+    stage: ClassVar[str] = "read"
+    contents: str
+    split: str
+    flags: Json
+    floor: bool
+
+
+@dataclass(frozen=True)
+class Prepare:
+    stage: ClassVar[str] = "prepare"
+    loader: str
+    options: Json
+    validation: float
+    train_rows: int | None
+    leave_out: list[str]
+
+
+@dataclass(frozen=True)
+class Derive:
+    stage: ClassVar[str] = "derive"
+    loader: str
+    options: Json
+
+
+@dataclass(frozen=True)
+class Embed:
+    stage: ClassVar[str] = "embed"
+    model: Network
+    view: Framing
+    device: Device
+
+
+@dataclass(frozen=True)
+class Train:
+    """A model on a frozen backbone's features has no `view`."""
+
+    stage: ClassVar[str] = "train"
+    model: Network
+    objective: Objective
+    view: Framing | None = field(metadata={"none": {}})
+    recipe: Recipe
+    seed: int
+    device: Device
+
+
+@dataclass(frozen=True)
+class Predict:
+    """With `epochs`, at those snapshots. With `history`, also at so many checkpoints.
+
+    The `predictors` may read the run's `checkpoints`. With a `scaling`, the run is a checkpoint of
+    the user's own.
+    """
+
+    stage: ClassVar[str] = "predict"
+    model: Network
+    objective: Objective
+    view: Framing | None = field(metadata={"none": {}})
+    device: Device
+    history: int = 0
+    epochs: list[int] = field(default_factory=list)
+    training_rows: bool = False  # in place of all other splits
+    predictors: list[Piece] = field(default_factory=list)
+    checkpoints: int = 0
+    seed: int = 0
+    scaling: Scaling | None = None
+
+
+@dataclass(frozen=True)
+class Trace:
+    stage: ClassVar[str] = "trace"
+    model: Network
+    objective: Objective
+    view: Framing | None
+    device: Device
+    checkpoints: int
+
+
+@dataclass(frozen=True)
+class PrepareQuestions:
+    """Questions that are too long for one of the `readers` are left out."""
+
+    stage: ClassVar[str] = "prepare_questions"
+    loader: str
+    options: Json
+    shots: int
+    sizes: dict[str, int | None]
+    readers: list[Prompting]
+
+
+@dataclass(frozen=True)
+class FineTune:
+    stage: ClassVar[str] = "fine_tune"
+    definition: str
+    options: Json
+    seed: int
+    prompting: Prompting
+    batch_tokens: int
+    device: Device
+
+
+@dataclass(frozen=True)
+class Extract:
+    stage: ClassVar[str] = "extract"
+    split: str
+    shard: int
+    shards: int
+    prompting: Prompting
+    batch_tokens: int
+    device: Device
+    generation: Generation | None = None  # in place of the logits of option letters
+
+
+@dataclass(frozen=True)
+class Gather:
+    stage: ClassVar[str] = "gather"
+    split: str
+
+
+@dataclass(frozen=True)
+class SelectQuestions:
+    stage: ClassVar[str] = "select_questions"
+    loader: str
+    options: Json
+
+
+@dataclass(frozen=True)
+class Calibrate:
+    stage: ClassVar[str] = "calibrate"
+    calibrator: str | None
+    options: Json | None = None
+
+
+@dataclass(frozen=True)
+class Decompose:
+    """A `fit` takes the place of the `score`. `fitted` is also true after a calibrator."""
+
+    stage: ClassVar[str] = "decompose"
+    split: str
+    score: str
+    bins: int
+    draws: int
+    bootstrap_all: bool
+    fitted: bool
+    fit: str | None = None
+    options: Json | None = None
+    fit_on: Literal["validation", "train"] = "validation"
+
+
+@dataclass(frozen=True)
+class Witness(Decompose):
+    """Its further inputs are the `result` of these settings, and the witnesses' predictions."""
+
+    stage: ClassVar[str] = "witness"
+
+
+@dataclass(frozen=True)
+class Choose:
+    """Its inputs are a candidate for each value, and each value's results on validation rows."""
+
+    stage: ClassVar[str] = "choose"
+    setting: str
+    values: list[str]
+
+
+@dataclass(frozen=True)
+class Shift:
+    stage: ClassVar[str] = "shift"
+    source_split: str
+    split: str
+
+
+@dataclass(frozen=True)
+class PredictLoss:
+    stage: ClassVar[str] = "predict_loss"
+    calibrator: str | None
+    options: Json
+    epochs: list[int]
+    predictor: PredictorRecipe
+    seed: int
+    draws: int

@@ -1,0 +1,1 @@
+"""A stored policy, and its decisions on new rows."""

@@ -1,0 +1,34 @@
+"""The report: one HTML file that needs nothing else."""
+
+import base64
+from pathlib import Path
+
+import yaml
+
+from selgap.planning.outputs import ClaimRows, WriteReport
+from selgap.report.conclusions import budget_paragraphs, claim_verdicts
+from selgap.report.html import template
+from selgap.report.provenance import provenance
+from selgap.report.tables import build
+
+
+def render(settings: WriteReport, figures: Path, folders: list[str]) -> str:
+    tables = {name: build(name, table) for name, table in settings.tables.items()}
+    claims = settings.tables["claims"].rows
+    if isinstance(claims, ClaimRows) and not any(claim.tests for claim in claims.claims):
+        del tables["claims"]  # the preset asks for no verdict
+    images = {
+        name: base64.b64encode((figures / f"{name}.png").read_bytes()).decode()
+        for name in settings.figures
+    }
+    return template("report.html").render(
+        preset=settings.preset,
+        description=settings.description,
+        claims=claim_verdicts(tables["claims"]) if "claims" in tables else {},
+        budgets=budget_paragraphs(settings.tables.values()),
+        figures=settings.figures,
+        images=images,
+        tables=tables,
+        config=yaml.safe_dump(settings.config, sort_keys=False, allow_unicode=True),
+        provenance=provenance(folders),
+    )

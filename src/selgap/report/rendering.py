@@ -1,0 +1,62 @@
+"""A table and its forms: CSV, Markdown and plain text. In each, users' text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, TextIO
+
+Record = dict[str, str | int | float]
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    caption: str
+    rows: list[dict[str, str]]  # for readers
+    records: list[Record] = field(default_factory=list)  # for the CSV
+    best: frozenset[tuple[int, int]] = frozenset()  # the row and column of each value in bold
+    breaks: frozenset[int] = frozenset()  # the rows that start a block
+    shared: int = 0  # how many of the first columns are the same throughout a block
+    groups: dict[str, str] = field(default_factory=dict)  # of the heads that read "group: name"
+
+
+def to_plain_lines(table: Table) -> list[str]:
+    grid = to_grid(table)
+    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in grid]
+
+
+def to_csv(table: Table) -> str:
+    text = io.StringIO()
+    write_csv(text, table.records[0] if table.records else [], (r.values() for r in table.records))
+    return text.getvalue()
+
+
+def write_csv(file: TextIO, head: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(head)
+    writer.writerows(map(_csv_cell, row) for row in rows)
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, str):  # a spreadsheet would run these as formulas
+        return f"'{value}" if re.match(r"(?![+-]\d[\d.,]*\Z)\s*[=+@-]", value) else value
+    return value if isinstance(value, int) else "" if value != value else f"{value:.10g}"
+
+
+def to_markdown(table: Table) -> str:
+    def escape(text: str) -> str:
+        return re.sub(r"([\\|<>&*`_]|\](?=\())", r"\\\1", " ".join(text.split()))
+
+    head, *body = ([escape(cell) for cell in row] for row in to_grid(table))
+    for row, column in table.best:
+        body[row][column] = re.sub(r"^\S+", r"**\g<0>**", body[row][column])
+    lines = [f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body)]
+    return "\n".join([escape(table.caption), "", *lines, ""])
+
+
+def to_grid(table: Table) -> list[list[str]]:
+    head = list(table.rows[0]) if table.rows else ["No rows"]
+    return [head, *(list(row.values()) for row in table.rows)]

@@ -1,0 +1,1 @@
+"""Runs on disk: their addresses and receipts, and how they are moved and cleaned."""

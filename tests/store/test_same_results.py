@@ -1,0 +1,129 @@
+"""What backs "same results" in the ledger: tiny runs, beside the values that were stored."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import miniatures as mini
+import tiny_language as tiny
+from workflow import Project, config
+
+STORED = Path(__file__).parent / "released/results.npz"
+LEADERBOARD = config().presets["quick"].tables["leaderboard"].select[0].methods
+EVERY = [name for name in LEADERBOARD if name != "gamblers_tuned"]  # a sweep's jobs share names
+CALIBRATORS = ["isotonic", "binning", "vector", "dirichlet"]
+
+
+def tiny_study(folder):
+    mini.cifar10(folder / "cifar")
+    tiny.arc(folder / "arc")
+    select = [
+        {"datasets": ["digits"], "models": ["mlp"], "methods": EVERY + CALIBRATORS},
+        {"datasets": ["moons"], "models": ["logistic"], "splits": ["test", "shear"]},
+        {"datasets": ["cifar10"], "models": ["cnn", "resnet18"]},
+        {"datasets": ["cifar10"], "models": ["batch_norm_cnn"], "methods": ["combined"]},
+        {"datasets": ["arc"], "models": ["gemma3_4b"], "methods": ["msp", "lora"]},
+    ]
+    short = {"epochs": 2, "learning_rate": 0.001, "history": 2}
+    return {
+        "preset": "same",
+        "seeds": 2,
+        "bootstrap_draws": 20,
+        "sources": {
+            "small_cifar": {"path": "cifar"},
+            "small_arc": {"path": "arc"},
+        },
+        "datasets": {
+            "digits": {"training": {"epochs": 4, "history": 3}},
+            "moons": {"options": {"train_rows": 200, "test_rows": 100}, "training": {"epochs": 3}},
+            "cifar10": {
+                "source": "small_cifar",
+                "train_rows": 20,
+                "approximate_rows": 20,
+                "training": short,
+            },
+        },
+        "models": {"resnet18": {"training_on": {"cifar10": short}}},
+        "methods": {
+            "confidnet": {"options": {"epochs": 1}},
+            "combined": {
+                "title": "Combined",
+                "objective": "bootstrapped_labels",
+                "training": {
+                    "augmentations": ["mixup", "cutmix"],
+                    "step": "sam",
+                    "schedule": "plateau",
+                    "average": "swa",
+                },
+                "teacher": {"model": "cnn"},
+                "prediction": ["checkpoints", "adabn", "tta10"],
+            },
+        },
+        "questions": {
+            "arc": {"source": "small_arc", "options": {"counts": tiny.ARC_COUNTS}, "shots": 2}
+        },
+        "language_models": {
+            "gemma3_4b": {
+                "weights": {"huggingface": None, "path": str(tiny.gemma(folder / "lm"))},
+                "billion_parameters": 1e-5,
+            }
+        },
+        "presets": {
+            "same": {
+                "description": "",
+                "fewer_seeds": dict.fromkeys(
+                    [
+                        "sat",
+                        "gamblers",
+                        "selective_net",
+                        "selective_net_bn",
+                        "lora",
+                        "combined",
+                        "confidnet",
+                    ],
+                    1,
+                ),
+                "tables": {"all_methods": {"caption": "", "select": select}},
+            }
+        },
+    }
+
+
+def values_in(folder):
+    """The first logits and every metric, under names that hold no address."""
+    values = {}
+    for stage in ("predict", "gather"):
+        for path in folder.glob(f"runs/{stage}/*/test.npz"):
+            values[f"{path.parent.name[:-13]} logits"] = np.load(path)["logits"][:12]
+    for path in folder.glob("runs/decompose/*/result.npz"):
+        stored = np.load(path)
+        for key in (key for key in stored if key.startswith("metrics.")):
+            values[f"{path.parent.name[:-13]} {key}"] = stored[key]
+    return values
+
+
+@pytest.fixture(scope="module")
+def values(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("same")
+    Project(folder, tiny_study(folder)).run("all_methods")
+    if os.environ.get("SELGAP_STORE_RESULTS"):
+        np.savez_compressed(STORED, **values_in(folder))
+    return values_in(folder)
+
+
+def test_tiny_runs_give_the_stored_values(values):
+    stored = np.load(STORED)
+    assert sorted(set(stored) - set(values)) == []
+    # Processors round differently, which can also swap two rows in a ranking.
+    # An ECE then jumps if they lie in two bins.
+    tolerances = {
+        name: 2e-4 if name.endswith("logits") else 1e-2 if name.endswith("ece") else 2e-3
+        for name in stored
+    }
+    assert [
+        name
+        for name, tolerance in tolerances.items()
+        if not np.allclose(values[name], stored[name], tolerance, tolerance, equal_nan=True)
+    ] == []
