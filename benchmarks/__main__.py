@@ -4,7 +4,17 @@ import platform
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("analysis", "certificates", "training", "language", "commands", "scaling")
+PARTS = (
+    "analysis",
+    "certificates",
+    "promises",
+    "deployment",
+    "training",
+    "cpu",
+    "language",
+    "commands",
+    "scaling",
+)
 
 parser = argparse.ArgumentParser(
     "python -m benchmarks", description="Time selgap beside its peers."
@@ -14,11 +24,18 @@ parser.add_argument("--data", type=Path, default=os.environ.get("SELGAP_DATA"), 
 parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="for training")
 parser.add_argument("--model", choices=("cnn", "resnet18"), default="cnn", help="for training")
 parser.add_argument("--compile", action="store_true", help="train with torch.compile")
+parser.add_argument("--made-up", action="store_true", help="train on made-up images")
 options = parser.parse_args()
 parts = options.parts or PARTS
 if unknown := set(parts) - set(PARTS):
     parser.error(f"there is no part {unknown.pop()}")
-if not options.data and {"certificates", "training", "language"} & set(parts):
+with_data = {
+    "certificates",
+    "promises",
+    "language",
+    *([] if options.made_up else ["training", "cpu"]),
+}
+if not options.data and with_data & set(parts):
     parser.error("these parts need real data: give --data")
 
 print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")

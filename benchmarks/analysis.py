@@ -14,7 +14,6 @@ import selgap
 from benchmarks.synthetic import outputs
 from benchmarks.timing import race
 from selgap.analysis import bootstrap
-from selgap.analysis.intervals import over_draws
 from selgap.checks import Array
 
 
@@ -74,7 +73,7 @@ def _bootstrap() -> None:
 
     def ours() -> tuple[float, float]:
         weights = bootstrap.weights(np.arange(len(scores)), 1000)
-        return over_draws(bootstrap.area_draws(scores, correct, weights)["eaurc"])
+        return np.quantile(bootstrap.area_draws(scores, correct, weights)["eaurc"], [0.025, 0.975])
 
     def eaurc(scores: Array, correct: Array) -> float:
         ordered = correct[np.argsort(-scores)].astype(bool)  # scipy hands it over as floats

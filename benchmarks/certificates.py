@@ -13,8 +13,8 @@ from scipy.stats import rankdata
 import selgap
 from selgap.analysis.scores import msp
 from selgap.checks import Array
+from selgap.readers.interpreting import read
 from selgap.readers.layout import Layout
-from selgap.readers.reading import read
 
 RISK, DELTA, DRAWS = 0.01, 0.1, 100
 
@@ -32,8 +32,8 @@ def run(options: Namespace) -> None:
     for size in (1000, 5000):
         samples = np.random.default_rng(0).integers(len(rows), size=(DRAWS, size))
         for name, method in methods.items():
-            found = (method(scores[sample], correct[sample]) for sample in samples)
-            kept = np.array([scores >= (np.inf if at is None else at) for at in found])
+            thresholds = (method(scores[sample], correct[sample]) for sample in samples)
+            kept = np.array([scores >= (np.inf if at is None else at) for at in thresholds])
             exceeded = (kept & ~correct).sum(axis=1) > RISK * kept.sum(axis=1)
             print(
                 f"  {size} rows, {name}: coverage {kept.mean():.1%}, "

@@ -8,7 +8,7 @@ from statistics import median
 
 from benchmarks.timing import process
 
-SELGAP = (sys.executable, "-c", "from selgap.cli import main; main()")
+SELGAP = (sys.executable, "-c", "from selgap.cli import start; start()")
 
 
 def run(_: Namespace) -> None:

@@ -15,8 +15,8 @@ from benchmarks.timing import race
 from selgap.checks import Array
 from selgap.data import exams
 from selgap.data.questions import Question
-from selgap.language.extraction import extract
-from selgap.language.models import load_model
+from selgap.language.first_token import extract
+from selgap.language.networks import load_model
 from selgap.language.prompts import Prompter, prompt
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -59,10 +59,10 @@ def run(options: Namespace) -> None:
 def _plain(
     model: Any, prompter: Prompter, questions: list[Question], shots: list[Question]
 ) -> Array:
-    prompts, found = [prompter.tokens(question, shots) for question in questions], []
+    prompts, letter_logits = [prompter.tokens(question, shots) for question in questions], []
     for start in range(0, len(prompts), BATCH):
         batch = [torch.tensor(tokens) for tokens in prompts[start : start + BATCH]]
         hidden = model.model(torch.nn.utils.rnn.pad_sequence(batch, True), use_cache=False)[0]
         last = hidden[range(len(batch)), [len(tokens) - 1 for tokens in batch]]
-        found.append(model.lm_head(last).log_softmax(dim=1)[:, prompter.letters(4)])
-    return torch.cat(found).numpy()
+        letter_logits.append(model.lm_head(last).log_softmax(dim=1)[:, prompter.letters(4)])
+    return torch.cat(letter_logits).numpy()

@@ -31,6 +31,7 @@ def run(_: Namespace) -> None:
         files = [file(rows, 10, "npz") for rows in (10**6, 10**7)]
         _show("analysis, 1e6 x 10", *[(sys.executable, "-c", ANALYSIS, path) for path in files])
         audit = (*SELGAP, "audit", "--risk", 0.02, "--out", folder / "audit")
+        _show("audit, 10,000 x 10, npz", (*audit, file(10_000, 10, "npz")))
         _show("audit, 1e6 x 10, npz", *[(*audit, path) for path in files])
         _show("audit, 1e6 x 10, CSV", (*audit, file(10**6, 10, "csv")))
         for suffix in ("npz", "csv"):
@@ -41,9 +42,9 @@ def run(_: Namespace) -> None:
 
 
 def _show(title: str, usual: tuple[Any, ...], *larger: tuple[Any, ...], **where: Any) -> None:
-    seconds, peak = process(*usual, **where)
-    text = f"  {title}: {seconds:.1f} s, {peak:.0f} MB"
-    for longer, higher in (process(*command, **where) for command in larger):
+    seconds, peak, work = process(*usual, **where)
+    text = f"  {title}: {seconds:.1f} s, {work:.1f} CPU s, {peak:.0f} MB"
+    for longer, higher, _ in (process(*command, **where) for command in larger):
         text += (
             f"; ten times that: {longer / seconds:.1f} x the time, {higher / peak:.1f} x the peak"
         )

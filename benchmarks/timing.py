@@ -37,11 +37,11 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - started, answer
 
 
-def process(*command: Any, cwd: Path | None = None) -> tuple[float, float]:
-    """The seconds and the peak megabytes of a whole process."""
+def process(*command: Any, cwd: Path | None = None) -> tuple[float, float, float]:
+    """The seconds, the peak megabytes and the CPU seconds of a whole process."""
     started, quiet = time.perf_counter(), subprocess.DEVNULL
     child = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=quiet, stderr=quiet)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise SystemExit(f"This failed: {' '.join(map(str, command))}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    return time.perf_counter() - started, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime

@@ -14,25 +14,26 @@ from torchvision import transforms
 
 from benchmarks.timing import race
 from selgap.data.cifar import cifar10
-from selgap.data.dataset import Split
+from selgap.data.dataset import Split, numbered_split
+from selgap.planning.settings import Framing, Network, Objective, Recipe
 from selgap.runtime.devices import require
 from selgap.vision import models
-from selgap.vision.batches import Batches, View
+from selgap.vision.batches import Batches
 from selgap.vision.classifier import Classifier
-from selgap.vision.training import Recipe, train
+from selgap.vision.training import train
 
 MODELS = {
-    "cnn": {"backbone": "selgap.vision.models:simple_cnn", "options": {}},
-    "resnet18": {"backbone": "selgap.vision.models:resnet", "options": {"name": "resnet18"}},
+    "cnn": Network("selgap.vision.models:simple_cnn", {}),
+    "resnet18": Network("selgap.vision.models:resnet", {"name": "resnet18"}),
 }
 STATISTICS = (0.4914, 0.4822, 0.4465), (0.247, 0.243, 0.262)
 
 
 def run(options: Namespace) -> None:
-    device, splits = require(options.device), cifar10(options.data / "cifar10").splits
+    device, splits = require(options.device), images(options)
     rows, epochs = (50_000, 5) if device.type == "cuda" else (12_800, 3)
     rate, decay = (0.01, 1e-4) if options.model == "cnn" else (0.1, 5e-4)
-    recipe = Recipe(epochs, 128, rate, 0.9, decay, [], compile=options.compile)
+    recipe = Recipe(epochs, 128, rate, 0.9, decay, [], 0, options.compile)
     data = splits["train"].take(np.arange(rows))
     test = torch.tensor(splits["test"].inputs[:5000]).to(device).permute(0, 3, 1, 2) / 255
 
@@ -45,15 +46,30 @@ def run(options: Namespace) -> None:
         return abs(ours - theirs) < 0.03
 
     torch.manual_seed(0)
-    loops = (partial(loop, options.model, data, recipe, device) for loop in (_ours, _stock))
+    loops = (partial(loop, options.model, data, recipe, device) for loop in (our_loop, _stock))
     race(f"{options.model}, {rows * epochs:,} images on {device}, a stock loop", *loops, agree, 3)
 
 
-def _ours(name: str, data: Split, recipe: Recipe, device: torch.device) -> nn.Module:
-    batches = Batches(data.inputs, View(crop=32, padding=4, flip=True), device)
-    objective = {"definition": "selgap.vision.objectives:CrossEntropy", "options": {}}
-    settings = {"model": MODELS[name], "objective": objective}
-    model = Classifier(settings, batches.get(torch.arange(512)), 10, len(batches), None)
+def images(options: Namespace) -> dict[str, Split]:
+    """CIFAR-10, or as many made-up images, in which each class has a colour under much noise."""
+    if not options.made_up:
+        return cifar10(options.data / "cifar10").splits
+    print("  on made-up images")
+    rng, splits = np.random.default_rng(0), {}
+    colours = rng.integers(128, size=(10, 1, 1, 3), dtype=np.uint8)
+    for name, rows in (("train", 50_000), ("test", 10_000)):
+        labels, noise = (
+            np.arange(rows) % 10,
+            rng.integers(128, size=(rows, 32, 32, 3), dtype=np.uint8),
+        )
+        splits[name] = numbered_split(name, colours[labels] + noise, labels)
+    return splits
+
+
+def our_loop(name: str, data: Split, recipe: Recipe, device: torch.device) -> nn.Module:
+    batches = Batches(data.inputs, Framing(crop=32, padding=4, flip=True, size=None), device)
+    parts = MODELS[name], Objective("selgap.vision.objectives:CrossEntropy", {})
+    model = Classifier(*parts, batches.get(torch.arange(512)), 10, len(batches), None)
     with tempfile.TemporaryDirectory() as folder:
         train(model, batches, torch.tensor(data.labels), recipe, 0, Path(folder), np.inf)
     return model
