@@ -17,6 +17,7 @@ from workflow import MOONS, TINY, Project, merged
 
 pytestmark = pytest.mark.slurm
 SITE = {"partition": "cpu", "gpu_partition": "gpu", "status_seconds": 2}
+PATIENCE = "timeout", "--signal=KILL", "120"
 ONE_RUN = {
     "seeds": 1,
     "checkpoint_seconds": 0.5,
@@ -61,12 +62,13 @@ def training(project, *options, until=None):
     try:
         until = until or (lambda: "epoch 1400 " in train_log(project))
         wait_for(lambda: process.poll() is not None or until())
-        assert process.poll() is None, (project.folder / "output.txt").read_text()[-4000:]
+        assert process.poll() is None
         yield process
     finally:
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+        print((project.folder / "output.txt").read_text()[-4000:])  # shown if the test fails
 
 
 def train_log(project):
@@ -166,7 +168,7 @@ def test_a_training_goes_on_after_every_kind_of_stop(cluster, tmp_path, uninterr
             marks = steps()
             wait_for(lambda marks=marks: process.poll() is not None or steps() > marks)
         (tmp_path / "slow").unlink()
-        assert process.wait(600) == 0, (tmp_path / "output.txt").read_text()[-4000:]
+        assert process.wait(600) == 0
     assert final_weights(project) == uninterrupted
     assert steps() == 2500 * 3
     states = [state.split()[0] for state in submitted(project).values()]
@@ -199,6 +201,25 @@ def test_a_job_that_can_never_start_is_an_error_with_slurm_s_reason(cluster, tmp
     assert len(wait_for(lambda: submitted(project))) == 1
     (tmp_path / "site.yaml").write_text("partition: gpus")
     assert "choose from: cpu, gpu, urgent" in project.call(*command, fails=True)
+
+
+def test_the_queue_is_watched_after_a_slow_start(cluster, tmp_path):
+    """On a busy login node, Snakemake asks for the jobs' states before the executor is set up."""
+    project = study(tmp_path, cluster, merged(TINY, ONE_RUN))
+    start = "test_mode: bool = False) -> None:\n"
+    pause = '        __import__("time").sleep(2)\n'
+    project.edit("src/selgap/cluster/executor.py", start, start + pause)
+    options = "--profile", "slurm", "--set-resources", "prepare:cpus_per_task=9"
+    assert "can never start" in project.call(*PATIENCE, "snakemake", "one", *options, fails=True)
+
+
+def test_a_submission_that_goes_wrong_ends_the_workflow(cluster, tmp_path):
+    project = study(tmp_path, cluster, merged(TINY, ONE_RUN))
+    (tmp_path / "sbatch").write_text("#!/bin/sh\necho 'submission failed: over quota' >&2\n")
+    (tmp_path / "sbatch").chmod(0o755)
+    project.environment["PATH"] = f"{tmp_path}:{project.environment['PATH']}"
+    output = project.call(*PATIENCE, "snakemake", "one", "--profile", "slurm", fails=True)
+    assert re.search("selgap: .*over quota", output)
 
 
 def test_the_doctor_probes_each_kind_of_node(cluster, tmp_path):

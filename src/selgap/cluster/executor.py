@@ -26,12 +26,16 @@ class Executor(Plugin):
         super().__post_init__(test_mode)
 
     def run_job(self, job: Any) -> None:
-        self._checkpoints[job] = _checkpoint_times(job)
-        if job.is_group():  # its members' requests add up, and it has no way to cap the sums
-            most, sums = slurm.limits(job.resources.get("slurm_partition")), job._resources
-            sums["mem_mb"] = min(sums["mem_mb"], most.mem_mb)
-            sums["runtime"] = min(sums["runtime"], most.minutes or sums["runtime"])
-        super().run_job(job)
+        try:
+            self._checkpoints[job] = _checkpoint_times(job)
+            if job.is_group():  # its members' requests add up, and it has no way to cap the sums
+                most, sums = slurm.limits(job.resources.get("slurm_partition")), job._resources
+                sums["mem_mb"] = min(sums["mem_mb"], most.mem_mb)
+                sums["runtime"] = min(sums["runtime"], most.minutes or sums["runtime"])
+            super().run_job(job)
+        except Exception as error:  # the plugin's threads would drop it, and the job with it
+            cause = error.__context__ or error  # its own handler fails on a group of jobs
+            self._report_job_error_threadsafe(SubmittedJobInfo(job), f"Cannot submit. {cause}")
 
     def get_account_arg(self, job: Any) -> Iterator[str]:
         """Without one, SLURM uses the user's default account. The plugin would guess."""
@@ -44,9 +48,11 @@ class Executor(Plugin):
     async def check_active_jobs(
         self, active_jobs: list[SubmittedJobInfo]
     ) -> AsyncIterator[SubmittedJobInfo]:
+        if not active_jobs:  # as on the first call, which may come before `__post_init__`
+            return
         elsewhere = ["--clusters=all"] if self._submitted_job_clusters else []
         try:
-            queue = slurm.queue(f"--name={self.run_uuid}", *elsewhere) if active_jobs else {}
+            queue = slurm.queue(f"--name={self.run_uuid}", *elsewhere)
         except InputError as error:  # a busy controller has lost no job
             self.logger.warning(f"Cannot see the queue just now. {error}")
             queue = {str(job.external_jobid): Queued("PENDING", "") for job in active_jobs}
