@@ -3,23 +3,23 @@
 presets:
   columns_stored:
     description: SimpleCNN on CIFAR-10 at full size, from the stored runs.
-    seeds: 2
+    seeds: 5
     figures:
       figure5:
         caption: >-
-          Curves, and reliability before and after temperature scaling. A marker's area follows the
-          share of rows in its bin.
+          Curves and reliability of one model, before and after temperature scaling, and of the
+          ensemble. A marker's area follows the share of rows in its bin.
         rows:
-          - - {plot: curves, <<: &full {datasets: [cifar10], models: [cnn]}, methods: [msp, temp, learned]}
-            - {plot: reliability, each: methods, <<: *full, methods: [msp, temp]}
+          - [{plot: curves, each: methods, <<: &full {datasets: [cifar10], models: [cnn]}, methods: &three [msp, temp, de]}]
+          - [{plot: reliability, each: methods, <<: *full, methods: *three}]
       budget:
         caption: Each model's gap, split with the help of witnesses, which are the other seeds.
         rows: [[{plot: witnessed, <<: *full}]]
     tables:
       table2:
         arrangement: paper
-        caption: SimpleCNN with and without temperature scaling.
-        select: [{<<: *full, methods: [msp, temp]}]
+        caption: SimpleCNN alone, with temperature scaling, and as an ensemble.
+        select: [{<<: *full, methods: *three}]
       leaderboard:
         caption: The methods that need no further training. Only TEMP and the views change the ECE.
         metrics: [accuracy, eaurc, naurc, augrc, auroc, ece]
@@ -28,6 +28,12 @@ presets:
           - <<: *full
             methods: [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis, head,
                       confidnet, dynamics, learned_final, learned, with_tta10]
+      one_training:
+        caption: Ten views and the learned score, which need one training, beside one plain model (MSP) and the ensemble (DE).
+        metrics: [accuracy, aurc, eaurc]
+        against: [msp, de]
+        changes: [eaurc, aurc, accuracy]
+        select: [{<<: *full, methods: [with_tta10, learned]}]
       budget:
         caption: >-
           The budget from witnesses, which are the other seeds. Its two terms and what is left over
@@ -38,3 +44,4 @@ presets:
     claims:
       temperature_ece: [*full]
       temperature_gap: [*full]
+      ensembles: [*full]
