@@ -7,12 +7,15 @@ or human votes. A run that has an archive is left alone.
 import argparse
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from rich.filesize import decimal
+from rounding import fewest_exact, rounded_file
 
 from selgap.cli.options import config_of
 from selgap.planning.plan import Plan
+from selgap.splits import read_split
 from selgap.store.exporting import Manifest, export
 from selgap.store.job import AnyJob
 from selgap.store.receipts import RECEIPT
@@ -70,8 +73,10 @@ def main() -> None:
         behind = Work({job.address: job for job in plan.work().behind(kept)}, [])
         folder.mkdir(parents=True, exist_ok=True)
         path = folder / f"{name}.zip"
-        export(behind, Manifest(asked.preset, "predictions", "", {}, {}), path, only=kept)
-        print(f"{path}: {decimal(path.stat().st_size)}")
+        exact = fewest_exact(*(read_split(kept[0].folder, s) for s in ("validation", "test")))
+        manifest = Manifest(asked.preset, "predictions", "", {}, {})
+        export(behind, manifest, path, only=kept, lighten=partial(rounded_file, exact=exact))
+        print(f"{path}: {decimal(path.stat().st_size)}, with {exact} exact logits in each row")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from selgap.store.receipts import EARLIER_SECONDS, Receipt
 from selgap.store.work import Work
 
 Level = Literal["results", "predictions", "all"]
+Lighten = Callable[[Path], BinaryIO | None]
 MANIFEST = "bundle.json"
 _CHECKPOINT = "checkpoint.pt"
 _FEATURES = "features.npy"
@@ -49,11 +50,15 @@ def export(
     path: Path,
     progress: Callable[[list[AnyJob]], Iterable[AnyJob]] = iter,
     only: Collection[AnyJob] | None = None,
+    lighten: Lighten | None = None,
 ) -> Manifest:
     """Write the archive, and return the `manifest` with its jobs filled in.
 
-    With `only`, every other job is recorded without its files.
+    With `only`, every other job is recorded without its files. `lighten` gives what to store of
+    a file of predictions. Below the level `all`, the default is the file without its features.
     """
+    if manifest.level != "all":
+        lighten = lighten or _without_features
     shown = {source for output in work.outputs.values() for source in work.inputs(output.job)}
     jobs = {}
     with atomic(path) as scratch, zipfile.ZipFile(scratch, "w", compresslevel=1) as archive:
@@ -66,7 +71,7 @@ def export(
             if condition.receipt and not (wanted and condition.is_whole):
                 jobs[job.address] = BundledJob(condition.receipt, None)
             elif condition.receipt:
-                jobs[job.address] = _finished(archive, job, condition.receipt, manifest.level)
+                jobs[job.address] = _finished(archive, job, condition.receipt, lighten)
             elif manifest.level == "all" and (job.folder / _CHECKPOINT).exists():
                 jobs[job.address] = _unfinished(archive, job)
         if not any(job.files for job in jobs.values()):
@@ -89,13 +94,15 @@ def _is_within(job: AnyJob, level: Level) -> bool:
     )
 
 
-def _finished(archive: zipfile.ZipFile, job: AnyJob, receipt: Receipt, level: Level) -> BundledJob:
+def _finished(
+    archive: zipfile.ZipFile, job: AnyJob, receipt: Receipt, lighten: Lighten | None
+) -> BundledJob:
     files = {}
     for name in receipts.products(job.folder):
         path, expected = job.folder / name, (receipt.files or {}).get(name)
         if receipt.files is not None and not expected:
             continue  # the user put it there
-        if level != "all" and job.stage == "predict" and (lighter := _without_features(path)):
+        if lighten and job.stage == "predict" and (lighter := lighten(path)):
             files[name] = _add(archive, lighter, path)
             receipt = replace(receipt, without_features=True)
             continue
