@@ -45,6 +45,22 @@ TINY = {
 }
 
 
+def photo_dataset(epochs):
+    """The settings of a dataset `photos`, which reads a project's folder of that name."""
+    return {
+        "sources": {"photos": {"path": "photos"}},
+        "datasets": {
+            "photos": {
+                "title": "Photos",
+                "loader": "selgap.data.images:image_folder",
+                "source": "photos",
+                "options": {"side": 8},
+                "training": {"epochs": epochs, "history": 0},
+            }
+        },
+    }
+
+
 def merged(*parts):
     result = {}
     for part in parts:

@@ -12,22 +12,13 @@ import selgap
 
 import miniatures as mini
 from command import refusal
-from workflow import MOONS, TINY, Project, merged
+from workflow import MOONS, TINY, Project, merged, photo_dataset
 
 PHOTOS = {"datasets": ["photos"], "models": ["cnn"]}
 SETTINGS = merged(
     TINY,
     {
-        "sources": {"photos": {"path": "photos"}},
-        "datasets": {
-            "photos": {
-                "title": "Photos",
-                "loader": "selgap.data.images:image_folder",
-                "source": "photos",
-                "options": {"side": 8},
-                "training": {"epochs": 1, "history": 0},
-            }
-        },
+        **photo_dataset(epochs=1),
         "presets": {
             "tiny": {
                 "figures": {"regions": {"caption": "", "rows": [[{"plot": "boundary", **MOONS}]]}},

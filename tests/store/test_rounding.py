@@ -11,23 +11,11 @@ from rounding import fewest_exact, rounded
 from selgap.predictions import Predictions
 
 import miniatures as mini
-from workflow import ROOT, Project, merged
+from workflow import ROOT, Project, merged, photo_dataset
 
 CLASSES = 30
 PHOTOS = {"datasets": ["photos"], "models": ["cnn"], "methods": ["msp", "temp", "de"]}
-STUDY = {
-    "bootstrap_draws": 50,
-    "sources": {"photos": {"path": "photos"}},
-    "datasets": {
-        "photos": {
-            "title": "Photos",
-            "loader": "selgap.data.images:image_folder",
-            "source": "photos",
-            "options": {"side": 8},
-            "training": {"epochs": 8, "history": 0},
-        }
-    },
-}
+STUDY = {"bootstrap_draws": 50, **photo_dataset(epochs=8)}
 PRESET = {"description": "", "seeds": 2, "tables": {"gaps": {"caption": "", "select": [PHOTOS]}}}
 
 
