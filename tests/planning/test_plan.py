@@ -45,6 +45,14 @@ def test_the_columns_take_fourteen_runs_and_name_the_copy_of_cifar100():
     assert all(("123 images" in row.note) == (row.dataset == "cifar100") for row in rows)
 
 
+@pytest.mark.parametrize("seeds", [2, 5])
+def test_the_comparison_names_an_ensemble_of_another_size(seeds):
+    rows = rows_of(Plan(config({"seeds": seeds}), "columns"), "comparison").published
+    noted = [(row.method, row.note) for row in rows if "members" in row.note]
+    assert [method for method, _ in noted] == (["de"] * 4 if seeds == 2 else [])
+    assert all("has 2 members, and the paper's has 5" in note for _, note in noted)
+
+
 def test_a_frozen_backbone_is_run_once():
     plan = Plan(config(), "cpu")
     (embed,) = jobs(plan, "embed")

@@ -205,7 +205,8 @@ class Plan:
             for cell in our_cells(row):
                 ours = self._series.get((cell, "decompose", False))
                 if ours and follows_paper(self.measurements.vision, cell):
-                    row = replace(row, ours=ours, note=annotated(row.note, cell))
+                    members = max(map(len, ours.seeds), default=1)
+                    row = replace(row, ours=ours, note=annotated(row.note, cell, members))
                     break
             rows.append(row)
         return ComparisonRows(rows)

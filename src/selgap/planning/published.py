@@ -9,6 +9,7 @@ from selgap.planning.vision_jobs import VisionJobs
 _MOONS = {"0.1": "moons_010", "0.33": "moons_033", "0.66": "moons_066", "1.5": "moons_150"}
 _GEMMA = {"gemma3_4b": "google/gemma-3-4b-it", "gemma3_12b": "google/gemma-3-12b-it"}
 _COPY = "cifar100_copy"
+_MEMBERS = 5
 _SHOTS = {"arc": 25, "mmlu": 5}
 
 
@@ -35,11 +36,13 @@ def _cell(row: PublishedValue) -> Cell:
     return Cell(dataset, model, method, split, None)
 
 
-def annotated(note: str, cell: Cell) -> str:
+def annotated(note: str, cell: Cell, members: int) -> str:
     left_open = cell.dataset in _MOONS.values() or cell.method == "lora_de"
     ours = "the paper leaves this recipe open, so it is ours"
     copy = "our copy has 123 images in another order, so it holds out other validation images"
     notes = [note, ours * (left_open or cell.evaluate_on == "quartiles")]
+    if members not in (1, _MEMBERS):
+        notes.append(f"our ensemble has {members} members, and the paper's has {_MEMBERS}")
     return "; ".join(filter(None, [*notes, copy * (cell.dataset == _COPY)]))
 
 
