@@ -12,6 +12,7 @@ from selgap.planning.published import published
 import miniatures as mini
 import tiny_language as tiny
 from conftest import Server
+from device import DEVICE
 from workflow import ROOT, Project, config, merged
 
 pytestmark = pytest.mark.slow
@@ -32,7 +33,7 @@ FEW_ROWS = {"approximate_rows": 50}  # so that the jobs share one import of torc
 CARS = {"options": {"side": 40}, "view": {"crop": 36}, "validation": 0.3}
 SMALL = {
     "preset": "paper",
-    "device": "cpu",
+    "device": DEVICE.type,
     "seeds": 2,
     "bootstrap_draws": 20,
     "download_retries": 0,
