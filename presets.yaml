@@ -330,11 +330,11 @@ presets:
             methods: [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis, head,
                       confidnet, dynamics, learned_final, learned, with_tta10]
       recommended:
-        caption: One training by the recommended recipe, beside one plain model (MSP) and the ensemble (DE).
+        caption: The methods that need one training, beside one plain model (MSP) and the ensemble (DE).
         metrics: [accuracy, aurc, eaurc]
         against: [msp, de]
         changes: [eaurc, aurc, accuracy]
-        select: [{<<: *full, methods: [recommended]}]
+        select: [{<<: *full, methods: [recommended, with_tta10, learned]}]
       budget:
         caption: >-
           The budget from witnesses, which are the other seeds. Its two terms and what is left over

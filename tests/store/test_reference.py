@@ -13,11 +13,10 @@ from selgap.store.importing import verify
 from workflow import ROOT, Project, config
 
 REFERENCE = ROOT / "results/reference"
-# Each folder, and the preset that writes its tables.
-REPLAYED = {"column": "column", "columns": "columns_stored"}
+REPLAYED = ["column", "columns"]
 
 
-@pytest.mark.parametrize("preset", ["column", "columns"])
+@pytest.mark.parametrize("preset", REPLAYED)
 def test_no_stored_run_is_outdated(preset):
     planned = Plan(config({"preset": preset}), preset).jobs.keys()
     stored = {job for path in (REFERENCE / preset).glob("runs/*.zip") for job in verify(path).jobs}
@@ -42,8 +41,8 @@ def test_make_reference_gives_the_committed_tables_without_data(tmp_path):
     project.call("make", "reference", "CORES=2", *installed)
 
     assert not project.files("runs/train/**/*.pt")
-    for folder, preset in REPLAYED.items():
-        tables = list((REFERENCE / folder).glob("tables/*.csv"))
+    for preset in REPLAYED:
+        tables = list((REFERENCE / preset).glob("tables/*.csv"))
         assert tables
         for table in tables:
             again = pd.read_csv(tmp_path / "results" / preset / "tables" / table.name)
