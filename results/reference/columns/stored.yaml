@@ -2,4 +2,4 @@
 
 presets:
   columns:
-    fewer_seeds_on: {cifar100_copy: {cross_entropy: 2}}
+    fewer_seeds_on: {cifar100_copy: {cross_entropy: 4}}
