@@ -15,8 +15,7 @@ run: .venv/installed
 # The full-size results again, from the stored runs: no dataset, and no training.
 reference: .venv/installed
 	$(BIN)/selgap import results/reference/*/runs/*.zip
-	$(BIN)/snakemake column columns --cores $(CORES) \
-		--configfile results/reference/columns/stored.yaml --config offline=true
+	$(BIN)/snakemake column columns --cores $(CORES) --config offline=true
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile \
