@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 
 DEVICE ?= cuda
-GPU_TESTS := tests/vision/test_training.py tests/vision/test_remedies.py tests/vision/test_predictors.py tests/language/test_language.py
+GPU_TESTS := tests/vision/test_batches.py tests/vision/test_training.py tests/vision/test_remedies.py tests/vision/test_predictors.py tests/language/test_language.py
 
 .PHONY: install run reference test test-all test-gpu lint docs ledger bench
 
@@ -15,7 +15,8 @@ run: .venv/installed
 # The full-size results again, from the stored runs: no dataset, and no training.
 reference: .venv/installed
 	$(BIN)/selgap import results/reference/*/runs/*.zip
-	$(BIN)/snakemake column columns --cores $(CORES) --config offline=true
+	$(BIN)/snakemake held_out held_out_column --cores $(CORES) --config offline=true \
+		--configfile results/reference/held_out/held_out.yaml
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile \

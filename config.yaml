@@ -23,8 +23,9 @@ curve_form: accuracy # or risk
 table_spread: interval # or sd
 table_scale: 1
 
-# A recipe is this, then the `training` of the objective, the model and the dataset, then the
-# model's `training_on`, and last the method's `training`.
+# A recipe is this, then the `training` of the objective, the model and the dataset, and then the
+# model's `training_on`. Any of these that you set beats all that are shipped. Last comes the
+# method's `training`, since that is what methods are compared by.
 training:
   epochs: 200
   batch_size: 128
@@ -68,6 +69,7 @@ datasets:
     title: CIFAR-10
     loader: selgap.data.cifar:cifar10
     approximate_rows: 60000
+    approximate_test_share: 0.167
     source: cifar10
     view: {crop: 32, padding: 4, flip: true}
   cifar100: &cifar100
@@ -75,19 +77,21 @@ datasets:
     title: CIFAR-100
     loader: selgap.data.cifar:cifar100
     source: cifar100
-  cifar100_copy: {<<: *cifar100, title: "CIFAR-100, reordered copy", source: cifar100_copy}
+  cifar100_copy: &cifar100_copy {<<: *cifar100, title: "CIFAR-100, reordered copy", source: cifar100_copy}
   stanford_cars: &stanford_cars
     title: StanfordCars
     loader: selgap.data.cars:stanford_cars
     source: stanford_cars
-    approximate_rows: 16000
+    approximate_rows: 16200
+    approximate_test_share: 0.5
     options: {side: 256}
     view: {crop: 224, flip: true}
-  camelyon17:
+  camelyon17: &camelyon17
     title: Camelyon17
     loader: selgap.data.camelyon:camelyon17
     source: camelyon17
     approximate_rows: 456000
+    approximate_test_share: 0.337
     in_distribution: id_val
     split_titles:
       id_val: "Seen hospitals 0, 3, 4"
@@ -99,6 +103,19 @@ datasets:
     view: {crop: 96, padding: 12, flip: true, size: 224}
     training: {epochs: 10}
 
+  # The paper's recipe holds no rows out. Fitted methods are cross-fitted on the test rows, or on
+  # Camelyon17's `id_val`.
+  cifar10_all: &cifar10_all {<<: *cifar10, validation: 0}
+  cifar100_all: {<<: *cifar100, validation: 0}
+  cifar100_copy_all: {<<: *cifar100_copy, validation: 0}
+  camelyon17_all: {<<: *camelyon17, validation: 0}
+  stanford_cars_all:
+    <<: *stanford_cars
+    validation: 0
+    options: &any_origin {side: 256, by_content: true}
+    view: &random_resized_crop {crop: 224, flip: true, scale: [0.08, 1]}
+  cifar10n_all: {<<: *cifar10_all, title: "CIFAR-10N, worst labels", relabel: cifar10n_worst}
+
   # Trained on 80%. The other 20% fit the loss predictor and carry the CIFAR-N labels.
   cifar10_80:
     <<: *cifar10
@@ -108,8 +125,9 @@ datasets:
       snapshots: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20,
                   30, 40, 50, 60, 70, 80, 90, 100, 110, 120, 130, 140, 150, 160, 170, 180, 190, 200]
   cifar100_80: {<<: *cifar100, title: "CIFAR-100, 80% of train", validation: 0.2, training: *snapshots}
-  stanford_cars_80:
+  stanford_cars_80: &stanford_cars_80
     {<<: *stanford_cars, title: "StanfordCars, 80% of train", validation: 0.2, training: *snapshots}
+  stanford_cars_80_scaled: {<<: *stanford_cars_80, options: *any_origin, view: *random_resized_crop}
 
   cifar10_50: {<<: *cifar10, title: "CIFAR-10, 50 epochs", training: {epochs: 50}}
   cifar10_short: &cifar10_short
@@ -221,7 +239,11 @@ annotations:
     loader: selgap.data.difficulty:quartiles
     judges: [flan_t5_small, flan_t5_base]
     split_titles: *quartiles
-  mmlu_redux: {title: MMLU-Redux, loader: "selgap.data.difficulty:mmlu_redux", source: mmlu_redux}
+  mmlu_redux:
+    title: MMLU-Redux
+    loader: selgap.data.difficulty:mmlu_redux
+    source: mmlu_redux
+    split_titles: {sound: sound, flawed: flawed}
 
 # `gigaflops`, the counts of parameters, `megabytes` and `approximate_rows` only size requests and estimates.
 models:
@@ -241,7 +263,7 @@ models:
     title: SimpleCNN
     backbone: selgap.vision.models:simple_cnn
     gigaflops: [0.012, 0.6]
-    million_parameters: 0.55
+    million_parameters: [0.55, 25.7]
     training: {learning_rate: 0.01, weight_decay: 1.0e-4}
   dropout_cnn: {<<: *cnn, title: SimpleCNN with dropout, options: {dropout: 0.25}}
   batch_norm_cnn: {<<: *cnn, title: SimpleCNN with batch norm, options: {batch_norm: true}}
@@ -254,6 +276,8 @@ models:
     training_on: &faster_on_cifar
       cifar10: {learning_rate: 0.1}
       cifar100: {learning_rate: 0.1}
+      cifar10_all: {learning_rate: 0.1}
+      cifar100_all: {learning_rate: 0.1}
       cifar10_80: {learning_rate: 0.1}
       cifar100_80: {learning_rate: 0.1}
       cifar10_short: {learning_rate: 0.1}
@@ -284,18 +308,36 @@ models:
     {<<: *timm, title: Frozen timm ResNet-18, frozen: true, input_size: 64, training: {}, training_on: {}}
 
 language_models:
-  gemma3_4b: {title: Gemma 3 IT 4B, weights: {huggingface: google/gemma-3-4b-it}, chat: true, billion_parameters: 4.3}
-  gemma3_12b: {title: Gemma 3 IT 12B, weights: {huggingface: google/gemma-3-12b-it}, chat: true, billion_parameters: 12.2}
+  gemma3_4b:
+    title: Gemma 3 IT 4B
+    weights: {huggingface: google/gemma-3-4b-it}
+    chat: true
+    billion_parameters: 4.3
+  gemma3_12b:
+    title: Gemma 3 IT 12B
+    weights: {huggingface: google/gemma-3-12b-it}
+    chat: true
+    billion_parameters: 12.2
+  # The paper names the instruction-tuned models, but its accuracies are those on these models' card.
+  gemma3_4b_pt: {title: Gemma 3 PT 4B, weights: {huggingface: google/gemma-3-4b-pt}, billion_parameters: 4.3}
+  gemma3_12b_pt: {title: Gemma 3 PT 12B, weights: {huggingface: google/gemma-3-12b-pt}, billion_parameters: 12.2}
   flan_t5_small:
     title: Flan-T5 small
     weights: {huggingface: google/flan-t5-small, revision: 0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab}
     billion_parameters: 0.08
+    gigaflops: 0.05
     batch_tokens: 1024
   flan_t5_base:
     title: Flan-T5 base
     weights: {huggingface: google/flan-t5-base, revision: 7bcac572ce56db69c1ea7c8af255c5d7c9672fc2}
     billion_parameters: 0.25
+    gigaflops: 0.18
     batch_tokens: 1024
+
+# The commit that `main` stands for. It is in no address, so for other weights set their `revision`.
+commits:
+  google/gemma-3-4b-it: 093f9f388b31de276ce2de164bdc2081324b9767
+  google/gemma-3-12b-it: 96b6f1eccf38110c56df3a15bffe176da04bfd80
 
 imported_models: {} # files of predictions that join the tables without training
 
@@ -460,6 +502,7 @@ claims:
     pairs: [[msp, sat], [msp, de], [temp, sat], [temp, de]]
 
 # `files` must exist, with their checksums where known, in a local copy or after a download.
+# Origins are tried in order. Mirrors come first, since the official hosts are slow or often down.
 sources:
   cifar10:
     megabytes: 185
@@ -472,21 +515,21 @@ sources:
       cifar-10-batches-bin/test_batch.bin: sha1:67eb016db431130d61cd03c7ad570b013799c88c
     origins:
       - downloads:
-          https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz: sha256:c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd
-      - downloads:
           https://huggingface.co/datasets/uoft-cs/cifar10/resolve/0b2714987fa478483af9968de7c934580d0bb9a2/plain_text/train-00000-of-00001.parquet: sha256:8428b53a88a11ac374111006708df51469e315a22ac6d66470afd9c78d2ae883
           https://huggingface.co/datasets/uoft-cs/cifar10/resolve/0b2714987fa478483af9968de7c934580d0bb9a2/plain_text/test-00000-of-00001.parquet: null
         unpack: selgap.data.mirrors:cifar10
+      - downloads:
+          https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz: sha256:c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd
   cifar100:
     megabytes: 185
     files: {cifar-100-binary/train.bin: null, cifar-100-binary/test.bin: null}
     origins:
       - downloads:
-          https://www.cs.toronto.edu/~kriz/cifar-100-binary.tar.gz: sha256:58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec
-      - downloads:
           https://huggingface.co/datasets/uoft-cs/cifar100/resolve/aadb3af77e9048adbea6b47c21a81e47dd092ae5/cifar100/train-00000-of-00001.parquet: null
           https://huggingface.co/datasets/uoft-cs/cifar100/resolve/aadb3af77e9048adbea6b47c21a81e47dd092ae5/cifar100/test-00000-of-00001.parquet: null
         unpack: selgap.data.mirrors:cifar100
+      - downloads:
+          https://www.cs.toronto.edu/~kriz/cifar-100-binary.tar.gz: sha256:58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec
   # The official images and labels, but with 123 images at another position within their class.
   cifar100_copy:
     megabytes: 185
@@ -521,9 +564,9 @@ sources:
     files: {CIFAR-10-C/labels.npy: "md5:c439b113295ed5254878798ffe28fd54"}
     origins:
       - downloads:
-          https://zenodo.org/records/2535967/files/CIFAR-10-C.tar: &cifar10c sha256:c72763e101c723b7c507b96205f7e938912a5d587376173b825850cf3cb876a7
+          https://huggingface.co/datasets/torch-uncertainty/CIFAR-C/resolve/main/CIFAR-10-C.tar: &cifar10c sha256:c72763e101c723b7c507b96205f7e938912a5d587376173b825850cf3cb876a7
       - downloads:
-          https://huggingface.co/datasets/torch-uncertainty/CIFAR-C/resolve/main/CIFAR-10-C.tar: *cifar10c
+          https://zenodo.org/records/2535967/files/CIFAR-10-C.tar: *cifar10c
   stanford_cars:
     megabytes: 2000
     files:
@@ -534,8 +577,10 @@ sources:
       cars_test_annos_withlabels.mat: null
     origins:
       - downloads:
-          https://huggingface.co/datasets/tanganke/stanford_cars/resolve/9abf6cf7d6dfa7b95152a0d6e791ea9435b47a40/data/train-{00000..00001}-of-00002.parquet: null
-          https://huggingface.co/datasets/tanganke/stanford_cars/resolve/9abf6cf7d6dfa7b95152a0d6e791ea9435b47a40/data/test-{00000..00001}-of-00002.parquet: null
+          https://huggingface.co/datasets/tanganke/stanford_cars/resolve/9abf6cf7d6dfa7b95152a0d6e791ea9435b47a40/data/train-00000-of-00002.parquet: sha256:b35f21fdeda40973f3b3e1d17bd7a0d2baf8ef249777fc0a0ea7c33c63fa718e
+          https://huggingface.co/datasets/tanganke/stanford_cars/resolve/9abf6cf7d6dfa7b95152a0d6e791ea9435b47a40/data/train-00001-of-00002.parquet: sha256:b8fc512aac709672c09f17a1b5ee7ae47585894ca52be753cd4e3af726fdef77
+          https://huggingface.co/datasets/tanganke/stanford_cars/resolve/9abf6cf7d6dfa7b95152a0d6e791ea9435b47a40/data/test-00000-of-00002.parquet: sha256:ddb15e6a44573203cc1be170be2f05d1e34b22532d37579a6d53cfd05c21485a
+          https://huggingface.co/datasets/tanganke/stanford_cars/resolve/9abf6cf7d6dfa7b95152a0d6e791ea9435b47a40/data/test-00001-of-00002.parquet: sha256:22c54046e4beaeb01d4a6daa72a39c5af50feda6850dbf2b0f784cabf865ccaa
         unpack: selgap.data.mirrors:stanford_cars
   camelyon17:
     megabytes: 10700
@@ -545,13 +590,13 @@ sources:
       camelyon17_v1.0/RELEASE_v1.0.txt: null
     origins:
       - downloads:
-          https://worksheets.codalab.org/rest/bundles/0xe45e15f39fb54e9d9e919556af67aabe/contents/blob/: null
-        unpack: selgap.data.archives:unpack_camelyon17
-      - downloads:
           https://huggingface.co/datasets/wltjr1007/Camelyon17-WILDS/resolve/d784d5344ba6c967f83f9f3d9b2f1e2a4d6eb78f/data/train-{00000..00013}-of-00014.parquet: null
           https://huggingface.co/datasets/wltjr1007/Camelyon17-WILDS/resolve/d784d5344ba6c967f83f9f3d9b2f1e2a4d6eb78f/data/validation-{00000..00002}-of-00003.parquet: null
           https://huggingface.co/datasets/wltjr1007/Camelyon17-WILDS/resolve/d784d5344ba6c967f83f9f3d9b2f1e2a4d6eb78f/data/test-{00000..00003}-of-00004.parquet: null
         unpack: selgap.data.mirrors:camelyon17
+      - downloads:
+          https://worksheets.codalab.org/rest/bundles/0xe45e15f39fb54e9d9e919556af67aabe/contents/blob/: null
+        unpack: selgap.data.archives:unpack_camelyon17
   arc:
     megabytes: 2
     files:
@@ -560,7 +605,7 @@ sources:
       ARC-V1-Feb2018-2/ARC-Challenge/ARC-Challenge-Test.jsonl: null
     origins:
       - downloads:
-          https://huggingface.co/datasets/allenai/ai2_arc/resolve/210d026faf9955653af8916fad021475a3f00453/ARC-Challenge/train-00000-of-00001.parquet: null
+          https://huggingface.co/datasets/allenai/ai2_arc/resolve/210d026faf9955653af8916fad021475a3f00453/ARC-Challenge/train-00000-of-00001.parquet: sha256:e488c1587ffdcfc8443f916c53488a95cd471c5790e0746c6bfe4cecf20962cb
           https://huggingface.co/datasets/allenai/ai2_arc/resolve/210d026faf9955653af8916fad021475a3f00453/ARC-Challenge/validation-00000-of-00001.parquet: sha256:395a5c88d1580d69855fbaee9450270578df1ad5af6259771cd0a42c20e99f05
           https://huggingface.co/datasets/allenai/ai2_arc/resolve/210d026faf9955653af8916fad021475a3f00453/ARC-Challenge/test-00000-of-00001.parquet: sha256:62f03257e737aed263f55c6abf87c7bb0028a44a6bdd2a26eb1279eb42c1d1e9
         unpack: selgap.data.mirrors:arc
@@ -572,9 +617,9 @@ sources:
     files: {data/dev: null, data/test: null}
     origins:
       - downloads:
-          https://people.eecs.berkeley.edu/~hendrycks/data.tar: &mmlu_tar sha256:bec563ba4bac1d6aaf04141cd7d1605d7a5ca833e38f994051e818489592989b
+          https://huggingface.co/datasets/cais/mmlu/resolve/c30699e8356da336a370243923dbaf21066bb9fe/data.tar: &mmlu_tar sha256:bec563ba4bac1d6aaf04141cd7d1605d7a5ca833e38f994051e818489592989b
       - downloads:
-          https://huggingface.co/datasets/cais/mmlu/resolve/c30699e8356da336a370243923dbaf21066bb9fe/data.tar: *mmlu_tar
+          https://people.eecs.berkeley.edu/~hendrycks/data.tar: *mmlu_tar
   xquad:
     megabytes: 1
     files: {xquad.en.json: &xquad_file "sha256:e4c57d1c9143aaa1c5d265ba5987a65f4e69528d2a98f29d6e75019b10344f29"}

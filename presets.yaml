@@ -271,7 +271,7 @@ presets:
           Curves, and reliability before and after temperature scaling. A marker's area follows the
           share of rows in its bin.
         rows:
-          - - {plot: curves, <<: &full {datasets: [cifar10], models: [cnn]}, methods: [msp, temp, learned]}
+          - - {plot: curves, <<: &full {datasets: [cifar10_all], models: [cnn]}, methods: [msp, temp, learned]}
             - {plot: reliability, each: methods, <<: *full, methods: [msp, temp]}
       budget:
         caption: >-
@@ -304,14 +304,14 @@ presets:
   columns:
     description: >-
       The SimpleCNN columns of the paper's tables 1 and 2 at full size, on a CPU. Our copy of
-      CIFAR-100 has 123 images in another order, so it holds out other validation images.
-    fewer_seeds: {sat: 2, recommended: 1}
-    fewer_seeds_on: {cifar100_copy: {sat: 1}}
+      CIFAR-100 has 123 images in another order.
+    fewer_seeds: {sat: 3, recommended: 2}
+    fewer_seeds_on: {cifar100_copy_all: {sat: 2, recommended: 1}}
     figures:
       figure5:
         caption: *methods_caption
         rows:
-          - [{plot: curves, each: datasets, <<: &both {datasets: [cifar10, cifar100_copy], models: [cnn]}, methods: *four}]
+          - [{plot: curves, each: datasets, <<: &both {datasets: [cifar10_all, cifar100_copy_all], models: [cnn]}, methods: *four}]
           - [{plot: reliability, each: datasets, <<: *both, methods: *four}]
       budget:
         caption: Each model's gap, split with the help of witnesses, which are the other seeds.
@@ -320,7 +320,7 @@ presets:
       table1:
         arrangement: paper
         caption: &column_caption SimpleCNN under the four methods.
-        select: [{datasets: [cifar100_copy], models: [cnn], methods: *five}]
+        select: [{datasets: [cifar100_copy_all], models: [cnn], methods: *five}]
       table2: {arrangement: paper, caption: *column_caption, select: [{<<: *full, methods: *five}]}
       leaderboard:
         <<: *leaderboard
@@ -334,7 +334,7 @@ presets:
         metrics: [accuracy, aurc, eaurc]
         against: [msp, de]
         changes: [eaurc, aurc, accuracy]
-        select: [{<<: *full, methods: [recommended, with_tta10, learned]}]
+        select: [{<<: *both, methods: [recommended, with_tta10, learned]}]
       budget:
         caption: >-
           The budget from witnesses, which are the other seeds. Its two terms and what is left over
@@ -484,14 +484,15 @@ presets:
     fewer_seeds:
       {with_mixup: 2, with_cutmix: 2, with_rand_augment: 2, with_distillation: 2, with_sam: 2,
        with_swa: 2, with_ema: 2, with_smoothing: 2, with_bootstrapping: 2, recommended: 2,
-       dropout_cnn: 2, cifar10n_full: 2, gamblers_tuned: 1, selective_net_bn: 1}
+       dropout_cnn: 2, cifar10n_all: 2, gamblers_tuned: 1, selective_net_bn: 1}
+    save_disk: &save_disk {keep_history: {cifar10_all: [cnn, resnet18], cifar100_all: [cnn]}}
     figures:
       figure1: *figure1
       figure2: &paper_figure2
         caption: Capacity, on two moons, CIFAR-100 and StanfordCars.
         rows:
           - *capacity_row
-          - [{plot: curves, each: datasets, datasets: [cifar100, stanford_cars], models: &three [cnn, resnet18, wrn50]}]
+          - [{plot: curves, each: datasets, datasets: [cifar100_all, stanford_cars_all], models: &three [cnn, resnet18, wrn50]}]
       figure3: &paper_figure3
         caption: >-
           Label noise. Held-out training images are ranked by their annotators' errors, and judged by
@@ -509,22 +510,22 @@ presets:
           - - {plot: curves, <<: *moons_shift}
             - plot: curves
               <<: &cifar10c
-                datasets: [cifar10]
+                datasets: [cifar10_all]
                 models: [resnet18]
                 evaluate_on: cifar10c
                 splits: [severity1, severity2, severity3, severity4, severity5]
-            - {plot: curves, <<: &camelyon17 {datasets: [camelyon17], models: [resnet18], splits: [id_val, val, test]}}
+            - {plot: curves, <<: &camelyon17 {datasets: [camelyon17_all], models: [resnet18], splits: [id_val, val, test]}}
       figure5: &paper_figure5
         caption: *methods_caption
         rows:
-          - [{plot: curves, each: methods, <<: &cifar100 {datasets: [cifar100], models: *three, methods: *four}}]
+          - [{plot: curves, each: methods, <<: &cifar100 {datasets: [cifar100_all], models: *three, methods: *four}}]
           - [{plot: reliability, each: methods, <<: *cifar100}]
       figure6: &paper_figure6
         caption: *advantage_caption
         rows:
           - - plot: advantage
               each: datasets
-              <<: &held_out {datasets: [cifar10_80, cifar100_80, stanford_cars_80], models: [resnet18], methods: *four}
+              <<: &held_out {datasets: [cifar10_80, cifar100_80, stanford_cars_80_scaled], models: [resnet18], methods: *four}
       budget:
         caption: >-
           Each model's own gap, split by witnesses: the other seeds and models. Then the budget from a
@@ -532,11 +533,11 @@ presets:
           and each term has its bracket in parentheses. With CIFAR-10N's three votes an image, the
           brackets are wide. Capacity is drawn below zero where it is negative.
         rows:
-          - [{plot: witnessed, each: datasets, datasets: [cifar10, cifar100, stanford_cars], models: [resnet18]}]
+          - [{plot: witnessed, each: datasets, datasets: [cifar10_all, cifar100_all, stanford_cars_all], models: [resnet18]}]
           - - {plot: witnessed, <<: *camelyon17, splits: [test]}
             - {plot: witnessed, each: datasets, datasets: [arc, mmlu], models: [gemma3_4b]}
           - - {plot: budget, <<: *moons_033}
-            - {plot: budget, <<: &cifar10h {datasets: [cifar10], models: [resnet18], evaluate_on: cifar10h}}
+            - {plot: budget, <<: &cifar10h {datasets: [cifar10_all], models: [resnet18], evaluate_on: cifar10h}}
             - {plot: budget, <<: &cifar10n_all {<<: *cifar10n, splits: [all]}}
       bound:
         caption: The paper's bound on the expected gap, from a posterior or from votes.
@@ -547,23 +548,29 @@ presets:
       leaderboard:
         <<: *cost
         rows:
-          - [{plot: cost, datasets: [cifar10], models: [resnet18], methods: *every}]
-          - [{plot: cost, datasets: [cifar100], models: [resnet18], methods: *every}]
-          - [{plot: cost, datasets: [stanford_cars], models: [resnet18], methods: *every}]
+          - [{plot: cost, datasets: [cifar10_all], models: [resnet18], methods: *every}]
+          - - plot: cost
+              datasets: [cifar100_all]
+              models: [resnet18]
+              methods: &without_history
+                [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis, head,
+                 confidnet, learned_final, sat, sat_abstain, gamblers, gamblers_tuned,
+                 selective_net, selective_net_bn, de, de_entropy, de_information, de_variation]
+          - [{plot: cost, datasets: [stanford_cars_all], models: [resnet18], methods: *without_history}]
       remedies: *remedies_figure
     tables:
       table1: &paper_table1
         arrangement: paper
         caption: &table_caption Three architectures under the four methods.
-        select: [{datasets: [cifar100], models: *three, methods: *five}]
+        select: [{datasets: [cifar100_all], models: *three, methods: *five}]
       table2: &paper_table2
         arrangement: paper
         caption: *table_caption
-        select: [{datasets: [cifar10], models: *three, methods: *five}]
+        select: [{datasets: [cifar10_all], models: *three, methods: *five}]
       table3: &paper_table3
         arrangement: paper
         caption: *table_caption
-        select: [{datasets: [stanford_cars], models: *three, methods: *five}]
+        select: [{datasets: [stanford_cars_all], models: *three, methods: *five}]
       table4: &paper_table4 {<<: *table4, select: [&gemma {datasets: [arc, mmlu], models: [gemma3_4b, gemma3_12b]}]}
       table5: &paper_table5 {<<: *table5, select: [*gemma]}
       table6: &paper_table6
@@ -573,13 +580,21 @@ presets:
           - &gemma_quartiles {<<: *gemma_mmlu, evaluate_on: quartiles, splits: [easiest25, noisiest25]}
           - &gemma_redux {<<: *gemma_mmlu, evaluate_on: mmlu_redux, splits: [sound, flawed]}
       table7: &paper_table7 {<<: *table7, select: [{<<: &gemma_4b {<<: *gemma, models: [gemma3_4b]}, methods: *adapted}]}
+      pretrained:
+        caption: >-
+          The pretrained Gemma 3 (PT) beside the instruction-tuned one (IT). The paper names the IT
+          models, but the accuracies in its table 4 equal those on the model card of the PT ones.
+        metrics: [accuracy, eaurc, ece, option_mass]
+        select:
+          - {<<: *gemma, models: [gemma3_4b, gemma3_4b_pt, gemma3_12b, gemma3_12b_pt]}
+          - {<<: *gemma, models: [gemma3_4b, gemma3_4b_pt], methods: [temp]}
       budget:
         <<: *budget
         select:
           - *moons_033
           - &voted {<<: *cifar10h, models: *three}
           - *cifar10n_all
-          - &main {datasets: [cifar100, cifar10, stanford_cars], models: *three}
+          - &main {datasets: [cifar100_all, cifar10_all, stanford_cars_all], models: *three}
           - *camelyon17
           - *gemma
       bound: {<<: *bound, select: [*moons_033, *voted, *cifar10n_all]}
@@ -588,19 +603,23 @@ presets:
         select: [{<<: *main, methods: *calibrated}]
       leaderboard:
         <<: *leaderboard
-        select: [{<<: *main, methods: *every}, {<<: *gemma_4b, methods: *for_language}]
+        select:
+          - {<<: *main, methods: *without_history}
+          - {datasets: [cifar10_all], models: [cnn, resnet18], methods: [dynamics, learned]}
+          - {datasets: [cifar100_all], models: [cnn], methods: [dynamics, learned]}
+          - {<<: *gemma_4b, methods: *for_language}
       remedies:
         <<: *remedies
         caption: >-
           Each remedy beside one plain model (MSP) and the ensemble of five (DE). The baselines of the
           network with dropout are SimpleCNN's.
         select:
-          - {datasets: [cifar10], models: [resnet18], methods: *every_remedy}
-          - {datasets: [cifar10], models: [cnn], methods: [recommended]}
-          - {datasets: [cifar10], models: [dropout_cnn], methods: [with_dropout], against_model: cnn}
+          - {datasets: [cifar10_all], models: [resnet18], methods: *every_remedy}
+          - {datasets: [cifar10_all], models: [cnn], methods: [recommended]}
+          - {datasets: [cifar10_all], models: [dropout_cnn], methods: [with_dropout], against_model: cnn}
           - {<<: *cifar10c, methods: *adapting, splits: [severity3]}
       adaptation: {<<: *adaptation, select: [{<<: *cifar10c, methods: *adapting}]}
-      noisy_labels: {<<: *noisy_labels, select: [{datasets: [cifar10n_full], models: [resnet18], methods: *robust}]}
+      noisy_labels: {<<: *noisy_labels, select: [{datasets: [cifar10n_all], models: [resnet18], methods: *robust}]}
       shift_term:
         <<: *shift
         select: [*moons_shifted, *cifar10c, {<<: *camelyon17, splits: [val, test]}]
@@ -611,7 +630,7 @@ presets:
         caption: Camelyon17 by split and by hospital.
         select:
           - {<<: *camelyon17, splits: [id_val, "id_val:hospital=0", "id_val:hospital=3", "id_val:hospital=4", val, test]}
-      slack: {<<: *slack, select: [*main]}
+      slack: {<<: *slack, metrics: [eaurc, tie_slack, optimisation_slack], select: [*main]}
       loss_prediction: {<<: *loss_prediction, select: [*held_out]}
     claims: &paper_claims
       capacity: [*moons_by_capacity, {<<: *main, along: models}, {<<: *gemma, along: models}]
@@ -640,6 +659,7 @@ presets:
       The six figures, seven tables and claims of Rabanser and Papernot (2025), and nothing more. It
       shares its runs with the preset `paper`.
     device: cuda
+    save_disk: *save_disk
     figures:
       figure1: *figure1
       figure2: *paper_figure2
@@ -656,3 +676,20 @@ presets:
       table6: *paper_table6
       table7: *paper_table7
     claims: *paper_claims
+
+  pilot:
+    description: >-
+      A trial of `replication` that should take about one GPU hour. It fetches and prepares all the
+      data, which the real run reuses, and runs each dataset, model and kind of job briefly.
+    device: cuda
+    seeds: 2
+    fewer_seeds: {sat: 1, lora: 1}
+    pilot: {of: replication}
+    figures:
+      trial_curves:
+        caption: Not a result. These models were trained for a few steps, and judged on a few rows.
+        rows: [[{plot: curves, <<: &tried {datasets: [cifar10_all], models: [cnn], methods: *four}}]]
+    tables:
+      trial_numbers:
+        caption: Not a result. These models were trained for a few steps, and judged on a few rows.
+        select: [*tried, {datasets: [arc], models: [gemma3_4b], methods: [msp, temp, lora]}]

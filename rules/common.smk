@@ -11,13 +11,14 @@ from functools import cache
 from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
 from selgap.cluster import slurm
-from selgap.cluster.executor import Executor
 from selgap.cluster.resources import Request, request
 from selgap.cluster.site import site
 from selgap.cluster.sizes import is_tiny
+from selgap.config.layers import own_keys, study_layers
 from selgap.config.validation import BUILT_IN_TABLES, validate
 from selgap.errors import InputError
 from selgap.execution.dag import Dag
+from selgap.execution.executor import Executor
 from selgap.store import configs
 from selgap.store.logs import failures
 from selgap.store.receipts import RECEIPT
@@ -37,7 +38,8 @@ def or_stop(function, *arguments):
         os._exit(2)
 
 
-study = or_stop(validate, config)
+own_layers = [*or_stop(study_layers), workflow.config_settings.overwrite_config]
+study = or_stop(validate, config, own_keys(own_layers))
 graph = or_stop(Dag, study, workflow)
 workers = []
 ExecutorPluginRegistry().get_plugin("slurm").executor = Executor
@@ -125,7 +127,7 @@ def order_for(stage):
     # data folders, whose change must run nothing.
     def order(wildcards, output):
         job = job_of(stage, wildcards)
-        return job.to_json(), workers if is_tiny(study, job) else []
+        return graph.as_ordered(job).to_json(), workers if is_tiny(study, job) else []
 
     return order
 
@@ -137,7 +139,8 @@ def key_of(stage):
 @cache
 def request_of(job, attempt):
     plugin = workflow.executor_plugin
-    if plugin and plugin.name == "slurm":
+    # A dry run has an executor of its own, so there the profile's `slots` tell.
+    if (plugin and plugin.name == "slurm") or "slots" in workflow.resource_settings.resources:
         return or_stop(request, study, or_stop(site), job, attempt, slurm.limits)
     return request(study, or_stop(site), job, attempt)
 

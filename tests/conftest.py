@@ -13,6 +13,8 @@ from hypothesis import settings
 
 from workflow import TINY, Project
 
+COMMIT = "c0ffee00" * 5  # of every repository, where the server stands in for Hugging Face
+
 settings.register_profile("selgap", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("selgap")
 
@@ -32,6 +34,15 @@ def real_data():
     return Path(os.environ["SELGAP_TEST_DATA"])
 
 
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty folder as the working directory, whose modules can be imported."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delenv("SELGAP_DATA", raising=False)
+    return tmp_path
+
+
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("finished"), TINY)
@@ -49,13 +60,15 @@ def project(finished, tmp_path):
 class Server(ThreadingHTTPServer):
     """Serves a folder on loopback. It answers its next `outages` requests with an error.
 
-    With `drop_after`, it hangs up after so many bytes of each answer.
+    With `drop_after`, it hangs up after so many bytes of each answer. `refused` has a status for
+    the files of some names.
     """
 
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), functools.partial(Handler, directory=folder))
         self.folder, self.requests, self.outages = folder, [], 0
         self.outage_status, self.drop_after, self.headers, self.sent = 503, None, [], 0
+        self.retry_after, self.refused = 0, {}
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     def __enter__(self):
@@ -74,11 +87,17 @@ class Handler(SimpleHTTPRequestHandler):
         path = Path(self.translate_path(self.path))
         if self.server.outages:
             self.server.outages -= 1
-            self.send_error(self.server.outage_status)
+            self.send_response(self.server.outage_status)
+            self.send_header("Retry-After", str(self.server.retry_after))
+            self.end_headers()
+        elif refusal := self.server.refused.get(path.name):
+            self.send_error(refusal)
         elif path.is_file():
             self.send_part(path.read_bytes())
         else:
             self.send_error(404)
+
+    do_HEAD = do_GET
 
     def send_part(self, content):
         tag, start = f'"{zlib.crc32(content)}"', 0
@@ -86,9 +105,11 @@ class Handler(SimpleHTTPRequestHandler):
             start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
         self.send_response(206 if start else 200)
         self.send_header("ETag", tag)
+        self.send_header("X-Repo-Commit", COMMIT)
         self.send_header("Content-Length", str(len(content) - start))
         self.end_headers()
-        self.server.sent += self.wfile.write(content[start:][: self.server.drop_after])
+        if self.command == "GET":
+            self.server.sent += self.wfile.write(content[start:][: self.server.drop_after])
 
     def log_message(self, *_):
         pass

@@ -20,7 +20,8 @@ from device import images
 FIRST_LABELS = [(6, 9, 9, 4, 1), (1, 6, 6, 8, 8), (8, 5, 0, 6, 9), (0, 6, 0, 2, 7), (1, 8, 5, 1, 5)]
 CIFAR10_TRAIN = np.concatenate([[*first, *range(10)] for first in FIRST_LABELS])
 CIFAR10_TEST = np.arange(30) % 10
-CIFAR100_TRAIN, CIFAR100_TEST = np.arange(60) % 4 * 33, np.arange(20) % 4 * 33
+CIFAR100_TRAIN = np.append([19, 29, 0, 11, 1], np.arange(5, 60) % 4 * 33)
+CIFAR100_TEST = np.append([49, 33, 72, 51, 71], np.arange(5, 20) % 4 * 33)
 CAR_NAMES = ["AM General Hummer SUV 2000", "Ram C/V Cargo Van Minivan 2012", "Volvo 240 Sedan 1993"]
 
 
@@ -225,7 +226,7 @@ def serve_all(server, scratch, shipped):
                 folder, server.folder / f"{name}.tar{'' if name == 'cifar10c' else '.gz'}"
             )
         downloads = {f"{server.url}/{served.name}": checksum(served)}
-        origin = {"downloads": downloads, "unpack": shipped[name].origins[0].unpack}
+        origin = {"downloads": downloads, "unpack": shipped[name].origins[-1].unpack}
         sources[name] = {"files": files, "origins": [origin]}
     sources["cifar10"]["origins"].insert(0, {"downloads": {f"{server.url}/dead.tar.gz": None}})
     cars = {f"{server.url}/cars/{path.name}": None for path in cars_mirror(server.folder / "cars")}

@@ -1,6 +1,7 @@
 """Running the workflow as a user does, in a copy of the project."""
 
 import csv
+import json
 import os
 import re
 import shutil
@@ -11,13 +12,17 @@ from pathlib import Path
 import yaml
 from snakemake.utils import update_config
 
+from selgap.config.layers import own_keys, read_layer
 from selgap.config.validation import validate
+from selgap.execution.runner import run_once, stage_of
+from selgap.planning.plan import Plan
 
 ROOT = Path(__file__).parent.parent
 PARTS = (
     *("Snakefile", "config.yaml", "presets.yaml", "config.example.yaml", "site.example.yaml"),
     *("rules", "workflow_scripts", "envs", "profiles", "src"),
 )
+SHIPPED = [read_layer(ROOT / name) for name in ("config.yaml", "presets.yaml")]
 MOONS = {"datasets": ["moons"], "models": ["mlp"]}
 TINY = {
     "preset": "tiny",
@@ -64,15 +69,28 @@ def photo_dataset(epochs):
 def merged(*parts):
     result = {}
     for part in parts:
-        update_config(result, yaml.safe_load(yaml.safe_dump(part, sort_keys=False)))
+        update_config(result, json.loads(json.dumps(part)))
     return result
 
 
 def config(*overrides):
-    shipped = [
-        yaml.safe_load((ROOT / name).read_text()) for name in ("config.yaml", "presets.yaml")
-    ]
-    return validate(merged(*shipped, *overrides))
+    return validate(merged(*SHIPPED, *overrides), own_keys(overrides))
+
+
+def computed(settings, preset):
+    """Its plan, once every job but the figures and tables has run here, in this process."""
+    plan = Plan(settings, preset)
+    for job in plan.jobs.values():
+        if (job.stage, job.name) not in plan.outputs:
+            run_once(job, stage_of(job.stage)[0])
+    return plan
+
+
+def one_table(*select, **table):
+    """The settings of a preset `own` that shows these selections, with one seed."""
+    tables = {"own_table": {"caption": "", "select": list(select), **table}}
+    presets = {"own": {"description": "", "seeds": 1, "tables": tables}}
+    return {"preset": "own", "bootstrap_draws": 20, "offline": True, "presets": presets}
 
 
 class Project:

@@ -64,6 +64,11 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def followed(link: Path) -> Path:
+    """What a job's link stands for. A further link may lead to a cache, whose files lack names."""
+    return link.parent / link.readlink() if link.is_symlink() else link
+
+
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     for output, source in product(filter(Path.is_file, outputs), inputs):
         if source.exists() and output.samefile(source):

@@ -124,13 +124,13 @@ class Predictions:
         checks.refuse(rows < 0, ids, "ids", "the predictions lack that id")
         return self.take(rows)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, compressed: bool = False) -> None:
         arrays: dict[str, Any] = self._arrays()
         for kind in _MAPPINGS:
             arrays |= {f"{kind}.{k}": v for k, v in getattr(self, kind).items()}
         header = to_json("predictions", {"provenance": dict(self.provenance)})
         with atomic(path) as scratch, scratch.open("wb") as file:
-            np.savez(file, header=header, **arrays)
+            (np.savez_compressed if compressed else np.savez)(file, header=header, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:

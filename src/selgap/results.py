@@ -46,12 +46,13 @@ class Result:
         return cls(**header)
 
 
-def attempt(work: Callable[[AnyJob], None], job: AnyJob) -> None:
+def attempt(work: Callable[[AnyJob], Json | None], job: AnyJob) -> Json | None:
     """Do the job's work. If it does not apply, or that of an input did not, store the reason."""
     try:
         for folder in map(Path, job.inputs.values()):
             if (folder / RESULT).exists() and (reason := Result.load(folder).not_run):
                 raise NotApplicableError(reason)
-        work(job)
+        return work(job)
     except NotApplicableError as error:
         Result(0, {}, not_run=str(error)).save(job.folder)
+        return None

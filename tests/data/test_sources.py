@@ -1,10 +1,13 @@
 import io
 import tarfile
+import time
 
 import pytest
+import requests
 
 from selgap.config.schema import OriginConfig
-from selgap.data import fetching, sources
+from selgap.data import hub, sources
+from selgap.data.fetching import fetch
 from selgap.planning.graph import Graph
 from selgap.stages import download
 from selgap.store.contents import Contents
@@ -45,6 +48,30 @@ def test_an_outage_is_retried(server, files, tmp_path):
     server.outages = 1
     sources.download(files, [origin(server, "good.tar")], tmp_path / "files", retries=1)
     assert server.requests == ["/good.tar"] * 2
+
+
+def test_a_busy_server_is_left_alone_for_as_long_as_it_asks(server, files, tmp_path, monkeypatch):
+    server.outages, server.outage_status, server.retry_after, pauses = 1, 429, 77, []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    sources.download(files, [origin(server, "good.tar")], tmp_path / "files", retries=1)
+    assert pauses == [77]
+    assert all(sent["User-Agent"].startswith("selgap/") for sent in server.headers)
+
+
+def test_a_host_that_refuses_a_range_is_asked_for_the_whole(server, files, tmp_path):
+    kept = tmp_path / "kept"
+    mini.put(kept / ".partial", b"the start")
+    mini.put(kept / ".version", b"an edition")
+    server.outages, server.outage_status = 1, 400
+    path = fetch(f"{server.url}/good.tar", None, kept, 0)
+    assert path.read_bytes() == (server.folder / "good.tar").read_bytes()
+
+
+def test_slow_and_dead_hosts_come_after_their_mirrors():
+    for name in ("cifar10", "cifar100", "cifar10c", "camelyon17", "mmlu", "arc"):
+        first, official = config().sources[name].origins
+        assert all(map(hub.serves, first.downloads))
+        assert not any(map(hub.serves, official.downloads))
 
 
 def test_a_download_that_fails_its_checksum(server, files, tmp_path):
@@ -106,14 +133,15 @@ def test_a_later_job_keeps_the_shards_but_not_half_of_a_changed_file(server, tmp
         tmp_path / "files",
         0,
     )
-    written = fetching.tqdm.update
+    chunks = requests.Response.iter_content
 
-    def interrupt(bar, count):
-        if len(server.requests) == 2:
-            raise KeyboardInterrupt
-        return written(bar, count)
+    def interrupted(response, size):
+        for chunk in chunks(response, size):
+            yield chunk
+            if len(server.requests) == 2:
+                raise KeyboardInterrupt
 
-    monkeypatch.setattr(fetching.tqdm, "update", interrupt)
+    monkeypatch.setattr(requests.Response, "iter_content", interrupted)
     with pytest.raises(KeyboardInterrupt):
         sources.download(*arguments)
     (server.folder / "1.bin").write_bytes(b"b" * 100_000)
@@ -126,18 +154,21 @@ def test_a_later_job_keeps_the_shards_but_not_half_of_a_changed_file(server, tmp
 def test_the_hub_s_endpoint_and_token_serve_its_files_alone(server, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", f"{server.url}/hub/")
     monkeypatch.setenv("HF_TOKEN", "hf_made_up")
-    for name in ("hub/datasets/a/one.txt", "two.txt"):
+    for name in ("hub/datasets/a/b/resolve/main/one.txt", "two.txt"):
         mini.put(server.folder / name, b"content")
-    urls = "https://huggingface.co/datasets/a/one.txt", f"{server.url}/two.txt"
+    urls = "https://huggingface.co/datasets/a/b/resolve/main/one.txt", f"{server.url}/two.txt"
     origins = [OriginConfig(downloads=dict.fromkeys(urls))]
     sources.download({"one.txt": None, "two.txt": None}, origins, tmp_path / "files", 0)
-    assert [sent.get("Authorization") for sent in server.headers] == ["Bearer hf_made_up", None]
+    tokens = [
+        {k.lower(): v for k, v in sent.items()}.get("authorization") for sent in server.headers
+    ]
+    assert (set(tokens[:-1]), tokens[-1]) == ({"Bearer hf_made_up"}, None)
 
 
 def test_a_repository_is_fetched_at_its_pinned_revision(tmp_path, monkeypatch):
     asked = []
     monkeypatch.setattr(
-        "huggingface_hub.snapshot_download", lambda *_, **named: asked.append(named)
+        "huggingface_hub.HfApi.snapshot_download", lambda *_, **named: asked.append(named)
     )
     with pytest.raises(ValueError, match="no Arrow"):
         sources.download({}, config().sources["mmlu_redux"].origins, tmp_path / "files", 0)

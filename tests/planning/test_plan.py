@@ -5,7 +5,7 @@ import pytest
 from selgap.planning.plan import Plan
 from selgap.store.job import COSTLY
 
-from workflow import config
+from workflow import config, one_table
 
 
 def jobs(plan, stage):
@@ -34,15 +34,23 @@ def test_the_paper_preset_covers_every_published_number(paper):
         assert bool(row.ours) == (row.model != "cnn" and row.dataset != "arc")
 
 
-def test_the_columns_take_fourteen_runs_and_name_the_copy_of_cifar100():
+def test_the_columns_take_eighteen_runs_and_name_the_copy_of_cifar100():
     plan = Plan(config(), "columns")
     trainings = Counter(job.name.rpartition("-")[0] for job in jobs(plan, "train"))
-    assert sorted(trainings.values()) == [1, 1, 2, 5, 5]
-    assert trainings["cifar100_copy-cnn-sat"] == 1
+    assert sorted(trainings.values()) == [1, 2, 2, 3, 5, 5]
+    assert trainings["cifar100_copy_all-cnn-sat"] == 2
     assert jobs(Plan(config(), "column"), "train")[0].address in plan.jobs
     rows = [row for row in rows_of(plan, "comparison").published if row.ours]
     assert len(rows) == 16 + 2
     assert all(("123 images" in row.note) == (row.dataset == "cifar100") for row in rows)
+    assert not any("held out" in row.note for row in rows)
+
+
+def test_the_comparison_names_a_hold_out():
+    plan = Plan(config(one_table({"datasets": ["cifar10"], "models": ["cnn"]})), "own")
+    notes = {row.note for row in rows_of(plan, "comparison").published if row.ours}
+    assert notes
+    assert all("we held out 10% of the training images" in note for note in notes)
 
 
 @pytest.mark.parametrize("seeds", [2, 5])

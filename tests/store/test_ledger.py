@@ -10,6 +10,7 @@ from dataclasses import make_dataclass
 from pathlib import Path
 
 import pytest
+import yaml
 
 from selgap.planning.plan import Plan
 from selgap.planning.settings import Recipe
@@ -35,7 +36,8 @@ def test_every_change_is_recorded(tmp_path):
 @pytest.mark.parametrize("preset", ["quick", "cpu", "column", "paper"])
 def test_released_addresses_are_still_planned(preset):
     released = {f"runs/{line}" for line in (RELEASED / f"{preset}.txt").read_text().split()}
-    assert sorted(released - set(Plan(config(), preset).jobs)) == []
+    presets = yaml.safe_load((RELEASED / "presets.yaml").read_text())
+    assert sorted(released - set(Plan(config(presets), preset).jobs)) == []
 
 
 @pytest.mark.parametrize("passes", [True, False])

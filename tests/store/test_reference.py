@@ -7,18 +7,20 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from selgap.config.layers import read_layer
 from selgap.planning.plan import Plan
 from selgap.store.importing import verify
 
 from workflow import ROOT, Project, config
 
 REFERENCE = ROOT / "results/reference"
-REPLAYED = ["column", "columns"]
+REPLAYED = ["held_out", "held_out_column"]
+HELD_OUT = read_layer(REFERENCE / "held_out/held_out.yaml")
 
 
 @pytest.mark.parametrize("preset", REPLAYED)
 def test_no_stored_run_is_outdated(preset):
-    planned = Plan(config({"preset": preset}), preset).jobs.keys()
+    planned = Plan(config(HELD_OUT, {"preset": preset}), preset).jobs.keys()
     stored = {job for path in (REFERENCE / preset).glob("runs/*.zip") for job in verify(path).jobs}
     assert stored
     assert not stored - planned, "See 'Changing code that runs depend on' in CONTRIBUTING.md."

@@ -85,11 +85,17 @@ def folds(
         yield firsts[fold[firsts] != held_out], np.flatnonzero(fold[clusters] == held_out)
 
 
-def cross_fit(fit: Fit, rows: Predictions, parts: Folds, most: int = 50_000) -> Array:
-    """Each row's score from a fit to the other folds, or to a sample of at `most` of their rows."""
-    scores = np.empty(len(rows))
+def cross_fit(
+    fit: Fit, rows: Predictions, parts: Folds, most: int = 50_000, judged: Predictions | None = None
+) -> Array:
+    """Each row's score from a fit to the other folds, or to a sample of at `most` of their rows.
+
+    With `judged`, the held-out places are among those rows, and not among the fitted ones.
+    """
+    judged = rows if judged is None else judged
+    scores = np.empty(len(judged))
     for others, held_out in parts:
-        scores[held_out] = fit(rows.take(sample(others, most)))(rows.take(held_out))
+        scores[held_out] = fit(rows.take(sample(others, most)))(judged.take(held_out))
     return scores
 
 
@@ -98,9 +104,7 @@ def pooled(crossed: Array, base: Array, parts: Folds) -> Array:
 
     Each fold keeps the places that its rows have under `base`, and reorders its rows among them.
     """
-    below, tied = ranks(-base)
-    places = below + (tied - 1) / 2  # shared within a tie, whose order may follow the labels
-    scores, reordered = np.empty(len(base)), False
+    places, scores, reordered = places_of(base), np.empty(len(base)), False
     for _, held_out in parts:
         below, tied = ranks(-crossed[held_out])
         reordered |= not np.array_equal(below, ranks(-base[held_out])[0])
@@ -109,6 +113,12 @@ def pooled(crossed: Array, base: Array, parts: Folds) -> Array:
         own += (np.arange(len(own)) - first + 0.5) / sharing - 0.5  # a fit may split a tie
         scores[held_out] = (own[below] + own[below + tied - 1]) / 2
     return scores if reordered else base
+
+
+def places_of(scores: Array) -> Array:
+    """From 0 for the lowest. Tied rows share one, since their order may follow the labels."""
+    below, tied = ranks(-scores)
+    return below + (tied - 1) / 2
 
 
 def sample(rows: Array, most: int) -> Array:

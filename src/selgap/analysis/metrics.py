@@ -49,8 +49,31 @@ _METRICS = {
         for name in ("capacity", "capacity_low", "capacity_high", "residual", "shift")
     },
 }
+_TERMS = ("noise", "capacity", "ranking", "eps_bayes", "eps_approx", "eps_rank")
+_OF_PREDICTIONS = [
+    *("accuracy", "aurc", "eaurc", "naurc", "augrc", "auroc", "aupr"),
+    *("ece", "equal_mass_ece", "classwise_ece", "nll", "brier", "temperature"),
+    *("outside_auroc", "outside_aupr", "option_mass", "training_loss"),
+    *("tie_slack", "threshold_noise", "optimisation_slack"),
+    *(*_TERMS, "expected_gap", "residual", "eps_stat", "bound", "d_rank"),
+    *(f"{term}_{end}" for term in _TERMS for end in ("low", "high")),
+]
+_OF_STAGE = {
+    "decompose": _OF_PREDICTIONS,
+    "witness": [
+        *_OF_PREDICTIONS,
+        *("witnesses", "witnessed_left", "witnessed_ranking", "witnessed_capacity"),
+    ],
+    "shift": ["accuracy", "eaurc", "shift", "mmd", "mmd_p"],
+    "predict_loss": ["advantage", "advantage_change", "multicalibration"],
+}
 
 
 def metric(name: str) -> Metric:
     """One that is not listed is never negative."""
     return _METRICS.get(name) or Metric(name.replace("_", " ").capitalize())
+
+
+def measured_by(stage: str) -> list[str]:
+    """The metrics that a table can show of a stage's results, where the rows allow them."""
+    return _OF_STAGE[stage]

@@ -39,8 +39,9 @@ def status(
     for name, stage in stages.items():
         counts = (stage.done, stage.running, stage.to_do, len(stage.failed))
         seconds = stage.spent_seconds, sum(left[job].seconds for job in stage.left)
-        size = decimal(int(sum(left[job].size for job in stage.left)))
-        table.add_row(name, *map(str, counts), *map(duration, seconds), size)
+        size = int(sum(left[job].size for job in stage.left))
+        shown = f"-{decimal(-size)}" if size < 0 else decimal(size)  # it deletes snapshots
+        table.add_row(name, *map(str, counts), *map(duration, seconds), shown)
     Console().print(table)
     print(
         f"\nSpent: {duration(sum(stage.spent_seconds for stage in stages.values()))} of job time."
@@ -60,7 +61,7 @@ def _price(left: dict["AnyJob", "Price"]) -> Iterator[str]:
     seconds, size = (
         sum(getattr(own, part) for own in left.values()) for part in ("seconds", "size")
     )
-    yield f"Still needed: about {duration(seconds)} of job time and {decimal(int(size))}."
+    yield f"Still needed: about {duration(seconds)} of job time and {decimal(max(int(size), 0))}."
     if on_gpus := sum(own.seconds for job, own in left.items() if job.device == "cuda"):
         yield f"Of that time, {on_gpus / 3600:,.1f} GPU hours."
     for basis, count in sorted(Counter(own.basis for own in left.values()).items()):
@@ -69,7 +70,7 @@ def _price(left: dict["AnyJob", "Price"]) -> Iterator[str]:
     if any(own.basis == "nominal figures" for job, own in left.items() if job.device == "cuda"):
         yield (
             "Nominal figures assume slow hardware, so a recent GPU may need several times less. "
-            "`selgap doctor --profile slurm` measures yours."
+            "The preset `pilot` measures yours."
         )
 
 

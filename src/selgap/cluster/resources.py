@@ -5,11 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from selgap.cluster.site import GpuClass, Place, Site
-from selgap.cluster.sizes import card_gb, is_tiny, nominal_seconds
+from selgap.cluster.sizes import card_gb, is_tiny, nominal_seconds, training_bytes
 from selgap.cluster.slurm import Limits
 from selgap.config.schema import Config
 from selgap.errors import InputError
 from selgap.store.job import AnyJob
+
+_MARGIN = {"cpu": 3.5, "cuda": 1.5}  # the nominal GPU is slow already
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,13 @@ def request(
     if model := config.language_models.get(job.hints.model or ""):
         # Weights pass through the host, and on the CPU training keeps its activations there.
         memory += model.billion_parameters * (4000 if on_gpu else 12_000)
+    elif job.stage == "train" and not tiny:
+        memory = max(memory, 2 * training_bytes(config, job) / 2**20)  # so that its split fits
+        memory += 0 if on_gpu else 2000 * (card_gb(config, job, False) - 1.5)  # its activations
     memory *= 1.5 ** (attempt - 1)
-    minutes = attempt * ((5 if tiny else 15) + 1.5 * nominal_seconds(config, job) / 60)
+    minutes = attempt * (
+        (5 if tiny else 15) + _MARGIN[job.device] * nominal_seconds(config, job) / 60
+    )
     minutes, threads = (
         min(minutes, site.max_minutes),
         2 if on_gpu else 1 if tiny else config.cpu_threads,

@@ -50,6 +50,10 @@ class Queued(NamedTuple):
 
 
 def ask(*command: str) -> str:
+    return run(*command).stdout
+
+
+def run(*command: str) -> subprocess.CompletedProcess[str]:
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=30)
     except FileNotFoundError:
@@ -60,13 +64,13 @@ def ask(*command: str) -> str:
         raise InputError(f"`{command[0]}` gave no answer in 30 s. Try again later.") from None
     if done.returncode:
         raise InputError(f"SLURM says: {' '.join(done.stderr.split())}")
-    return done.stdout
+    return done
 
 
 def queue(*selection: str) -> dict[str, Queued]:
     """By id, the jobs that SLURM still remembers. It forgets one some minutes after its end."""
     lines = ask("squeue", "--noheader", "--states=all", "--array", "--format=%i|%T|%r", *selection)
-    rows = (line.split("|", 2) for line in lines.splitlines() if "|" in line)
+    rows = (line.split("|", 2) for line in lines.splitlines() if line.count("|") > 1)
     return {number: Queued(state, reason) for number, state, reason in rows}
 
 
@@ -74,7 +78,8 @@ def queue(*selection: str) -> dict[str, Queued]:
 def limits(partition: str | None) -> Limits:
     """Of the default partition, or of the roomiest in a list such as `gpu,a100`."""
     shown = ask("sinfo", "--noheader", "--all", "--exact", "--format=%P|%l|%c|%m|%G")
-    every = [line.split("|") for line in shown.splitlines()]
+    # On a federation, a line such as `CLUSTER: name` comes first.
+    every = [line.split("|") for line in shown.splitlines() if line.count("|") == 4]
     wanted = (partition or "").split(",")
     nodes = [
         Limits(name.rstrip("*"), _minutes(time), _count(cpus), _count(memory), "gpu" in gres)

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import yaml
-
+from selgap.config.layers import own_keys, read_layer, study_layers
 from selgap.config.locations import config_files, require_study
 from selgap.config.schema import Config
 from selgap.config.validation import validate
@@ -17,13 +16,10 @@ def read_config(files: Iterable[Path] = (), *overrides: Json) -> Config:
 
     require_study()
     raw: Json = {}
-    for path in (*config_files(), *files):
-        if not isinstance(content := _parse(path.read_bytes(), str(path)) or {}, dict):
-            raise InputError(f"{path} must hold keys with values, such as `seeds: 2`.")
-        update_config(raw, content)
-    for override in overrides:
-        update_config(raw, override)
-    return validate(raw)
+    given = [*map(read_layer, files), *overrides]
+    for layer in (*map(read_layer, config_files()), *given):
+        update_config(raw, layer)
+    return validate(raw, own_keys([*study_layers(), *given]))
 
 
 def merged_overrides(settings: list[str]) -> Json:
@@ -36,10 +32,3 @@ def merged_overrides(settings: list[str]) -> Json:
         return parse_config(settings)
     except ValueError as error:
         raise InputError(f"--config takes KEY=VALUE, such as seeds=2. {error}") from None
-
-
-def _parse(text: str | bytes, name: str) -> object:
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError as error:
-        raise InputError(f"{name} is not valid YAML: {' '.join(str(error).split())}") from None

@@ -1,8 +1,17 @@
 """The typed form of `config.yaml`. Unknown keys are refused."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, StringConstraints
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    PrivateAttr,
+    StringConstraints,
+    model_validator,
+)
 
 from selgap.files import Json
 
@@ -11,8 +20,10 @@ Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 Definition = Annotated[str, StringConstraints(pattern=r"^[\w.]+:\w+$")]
 Checksum = Annotated[str, StringConstraints(pattern=r"^(md5|sha1|sha256):[0-9a-f]+$")]
 Files = str | Annotated[list[str], Field(min_length=1)]  # a list has one for each seed
+Share = Annotated[float, Field(gt=0, le=1)]
 Device = Literal["cpu", "cuda"]
 Dimension = Literal["datasets", "models", "methods", "splits"]
+HELD_OUT = 0.1  # the share of the training rows, unless a dataset says otherwise
 
 
 # The section that each key of a recipe names its pieces from.
@@ -87,12 +98,27 @@ class SourceConfig(Section):
 
 
 class ViewConfig(Section):
-    """How stored images become inputs: pad, crop, flip, then resize."""
+    """How stored images become inputs: pad, crop, flip, then resize.
+
+    With `scale`, training crops as torchvision's `RandomResizedCrop(crop, scale, ratio)` does.
+    """
 
     crop: PositiveInt | None = None
     padding: int = Field(default=0, ge=0)
     flip: bool = False
     size: PositiveInt | None = None
+    scale: tuple[Share, Share] | None = None
+    ratio: tuple[PositiveFloat, PositiveFloat] = (3 / 4, 4 / 3)
+
+    @model_validator(mode="after")
+    def _check_scale(self) -> Self:
+        if not self.scale and "ratio" in self.model_fields_set:
+            raise ValueError("`ratio` has no effect without `scale`")
+        if self.scale and (self.padding or not self.crop):
+            raise ValueError("`scale` needs a `crop` to resize to, and no `padding`")
+        if any(low > high for low, high in filter(None, [self.scale, self.ratio])):
+            raise ValueError("`scale` and `ratio` give the lowest value first")
+        return self
 
 
 class LoadedConfig(Section):
@@ -104,7 +130,7 @@ class LoadedConfig(Section):
 
 
 class DatasetConfig(LoadedConfig):
-    validation: float = Field(default=0.1, gt=0, lt=1)
+    validation: float = Field(default=HELD_OUT, ge=0, lt=1)
     train_rows: PositiveInt | None = None
     leave_out: list[str] = []
     relabel: Name | None = None
@@ -112,7 +138,8 @@ class DatasetConfig(LoadedConfig):
     view: ViewConfig = ViewConfig()
     training: TrainingConfig = TrainingConfig()
     device: Device | None = None
-    approximate_rows: PositiveInt = 10_000  # sizes the cluster requests
+    approximate_rows: PositiveInt = 10_000  # these two only size requests and estimates
+    approximate_test_share: Share = 0.2
 
 
 class GenerationConfig(Section):
@@ -173,7 +200,7 @@ class ModelConfig(Section):
     training: TrainingConfig = TrainingConfig()
     training_on: dict[Name, TrainingConfig] = {}
     gigaflops: tuple[float, float] = (0.2, 10)  # of a forward pass at 32 and at 224 pixels
-    million_parameters: PositiveFloat = 10
+    million_parameters: PositiveFloat | tuple[PositiveFloat, PositiveFloat] = 10  # likewise
 
 
 class LanguageModelConfig(Section):
@@ -183,6 +210,7 @@ class LanguageModelConfig(Section):
     context: PositiveInt | None = None  # in tokens, where the checkpoint does not say
     batch_tokens: PositiveInt = 2048
     billion_parameters: PositiveFloat = 4
+    gigaflops: PositiveFloat | None = None  # for each token, if not twice its parameters
 
 
 class ImportedModelConfig(Section):
@@ -306,12 +334,30 @@ class EvidenceConfig(SelectionConfig):
     pairs: list[tuple[Name, Name]] = []  # in place of the claim's
 
 
+class PilotConfig(Section):
+    """Try the jobs of the preset `of`, each for a few `steps` an epoch, or on a few rows."""
+
+    of: Name
+    epochs: int = Field(default=4, ge=2)
+    steps: PositiveInt = 40
+    rows: PositiveInt = 2048
+    questions: PositiveInt = 128
+
+
+class SaveDiskConfig(Section):
+    """Keep only the checkpoints that the preset reads, and those of these models, by dataset."""
+
+    keep_history: dict[Name, list[Name]] = {}
+
+
 class PresetConfig(Section):
     description: str
     seeds: PositiveInt = 5
     fewer_seeds: dict[Name, PositiveInt] = {}
     fewer_seeds_on: dict[Name, dict[Name, PositiveInt]] = {}
     device: Device = "cpu"
+    pilot: PilotConfig | None = None
+    save_disk: SaveDiskConfig | None = None
     figures: dict[Name, FigureConfig] = {}
     tables: dict[Name, TableConfig] = {}
     claims: dict[Name, list[EvidenceConfig]] = {}
@@ -338,6 +384,7 @@ class Config(Section):
     training: TrainingConfig
     loss_predictor: LossPredictorConfig
     sources: dict[Name, SourceConfig]
+    commits: dict[str, str] = {}
     datasets: dict[Name, DatasetConfig]
     shifts: dict[Name, LoadedConfig]
     relabellings: dict[Name, LoadedConfig] = {}
@@ -356,6 +403,12 @@ class Config(Section):
     methods: dict[Name, MethodConfig]
     claims: dict[Name, ClaimConfig]
     presets: dict[Name, PresetConfig]
+    _own_keys: set[tuple[str, ...]] = PrivateAttr(default_factory=set)
+
+    @property
+    def own_keys(self) -> set[tuple[str, ...]]:
+        """The keys of recipes that the user has set, which beat the shipped ones."""
+        return self._own_keys
 
     @property
     def all_models(self) -> dict[str, ModelConfig | LanguageModelConfig | ImportedModelConfig]:

@@ -1,6 +1,6 @@
 """A method's sweep, as one config for each of its values."""
 
-from selgap.config.schema import Config, MethodConfig
+from selgap.config.schema import HELD_OUT, Config, MethodConfig
 from selgap.config.validation import validate
 from selgap.errors import InputError
 
@@ -11,8 +11,12 @@ def with_value(config: Config, method: str, place: int, bare: bool = False) -> C
     raw = config.model_dump(exclude_unset=True)
     own = raw["methods"][method]
     del own["sweep"]
+    for dataset in raw["datasets"].values():  # no recipe may be chosen on the test rows
+        if dataset.get("validation") == 0:
+            dataset["validation"] = HELD_OUT
     *path, last = setting.split(".")
     entry = own if setting.partition(".")[0] in MethodConfig.model_fields else raw
+    swept = set() if entry is own else {(*path, last)}
     if bare and entry is own and setting.startswith("options."):
         raise InputError(
             f"`methods.{method}` is fitted on the validation rows, so they cannot also choose its "
@@ -25,6 +29,6 @@ def with_value(config: Config, method: str, place: int, bare: bool = False) -> C
     for key in ("calibrator", "fit", "options", "history") if bare else ():
         own.pop(key, None)
     try:
-        return validate(raw)
+        return validate(raw, config.own_keys | swept)
     except InputError as error:
         raise InputError(f"In the sweep of `methods.{method}`: {error}") from None

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from itertools import chain
 
 from pydantic import ValidationError
 
+from selgap.config.layers import Key
 from selgap.config.schema import (
     PIECES,
     Config,
@@ -34,7 +36,7 @@ BUILT_IN_TABLES = {
 }
 
 
-def validate(raw: Json) -> Config:
+def validate(raw: Json, own_keys: Iterable[Key] = ()) -> Config:
     try:
         config = Config.model_validate(raw)
     except ValidationError as error:
@@ -54,6 +56,7 @@ def validate(raw: Json) -> Config:
                 )
     _check_alternatives(config)
     _check_targets(config)
+    config.own_keys.update(own_keys)
     return config
 
 
@@ -94,6 +97,11 @@ def _references(config: Config) -> Iterator[tuple[str, str, Iterable[str | None]
         yield f"claims.{name}", "method", [m for pair in claim.pairs for m in pair], methods
     for name, preset in config.presets.items():
         yield f"presets.{name}.claims", "claim", preset.claims, list(config.claims)
+        real = [other for other, spec in config.presets.items() if not spec.pilot]
+        yield f"presets.{name}.pilot.of", "preset", [preset.pilot.of] if preset.pilot else [], real
+        kept = preset.save_disk.keep_history if preset.save_disk else {}
+        yield f"presets.{name}.save_disk", "dataset", kept, datasets
+        yield f"presets.{name}.save_disk", "model", chain(*kept.values()), models
         yield f"presets.{name}.fewer_seeds", "name", preset.fewer_seeds, objectives + everything
         yield f"presets.{name}.fewer_seeds_on", "dataset", preset.fewer_seeds_on, datasets
         for fewer in preset.fewer_seeds_on.values():

@@ -12,6 +12,7 @@ from selgap.checks import Array, same_rows
 from selgap.errors import InputError
 from selgap.files import atomic, read_json, write_json
 from selgap.predictions import NO_CLASS
+from selgap.store.earlier_splits import SPLIT_WORDS
 
 log = logging.getLogger(__name__)
 _CHUNK_ROWS = 512
@@ -26,13 +27,17 @@ class Rows(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """`inputs` are uint8 images (rows, height, width, channels) or vectors (rows, features)."""
+    """`inputs` are uint8 images (rows, height, width, channels) or vectors (rows, features).
+
+    Rows with the same number in `copies`, in any split, are copies of each other.
+    """
 
     inputs: Rows
     labels: Array
     ids: Array
     posterior: Array | None = None
     groups: dict[str, Array] = field(default_factory=dict)
+    copies: Array | None = None
 
     def digest(self) -> str:
         """Tells these rows from others, as far as their ids and labels can."""
@@ -46,6 +51,7 @@ class Split:
             ids=self.ids[rows],
             posterior=None if self.posterior is None else self.posterior[rows],
             groups={name: values[rows] for name, values in self.groups.items()},
+            copies=None if self.copies is None else self.copies[rows],
         )
 
 
@@ -108,8 +114,36 @@ def row_ids(name: str, count: int) -> Array:
     return np.array([f"{name}/{row:05d}" for row in range(count)])
 
 
-def stratified(labels: Array, share: float) -> tuple[Array, Array]:
-    """The rows of a fixed draw of `share` of each class, and the other rows."""
+def by_split(paths: dict[str, Path]) -> dict[str, Path]:
+    """Those that are named like a split. Without a test split, the validation split is that."""
+    splits: dict[str, Path] = {}
+    for split, words in SPLIT_WORDS.items():
+        if len(named := [name for name in paths if name.casefold() in words]) > 1:
+            raise InputError(f"`{named[0]}` and `{named[1]}` both mean `{split}`. Rename one.")
+        if named:
+            splits[split] = paths[named[0]]
+    if "validation" in splits and "test" not in splits:
+        splits["test"] = splits.pop("validation")
+    return splits
+
+
+def spread(count: int, most: int | None) -> Array:
+    """At most so many of the rows, in runs of 16 from the first row to the last."""
+    if most is None or count <= most:
+        return np.arange(count)
+    runs = np.arange(most) // 16
+    return np.arange(most) + runs * (count - most) // max(runs[-1], 1)
+
+
+def stratified(labels: Array, share: float, copies: Array | None = None) -> tuple[Array, Array]:
+    """The rows of a fixed draw of `share` of each class, and the other rows.
+
+    Rows with the same number in `copies` are drawn together.
+    """
+    if copies is not None:
+        firsts = np.sort(np.unique(copies, return_index=True)[1])
+        is_drawn = np.isin(copies, copies[firsts[stratified(labels[firsts], share)[0]]])
+        return np.flatnonzero(is_drawn), np.flatnonzero(~is_drawn)
     shuffled = np.random.default_rng(0).permutation(len(labels))
     by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
     # Evenly spaced through the classes in turn: each is off by less than one row.

@@ -49,7 +49,12 @@ def _labels_of(base: Dataset, path: Path, of_split: str = "validation") -> dict[
     """The file's labels for a split's rows, once its order is shown to be the dataset's."""
     labels = read_labels(path)
     rows = {}
-    for name in ("train", "validation"):
+    if of_split not in base.splits:
+        raise InputError(
+            "CIFAR-N has labels for training images only. Hold some out with the dataset's "
+            "`validation`, as `cifar10_80` does."
+        )
+    for name in {"train", "validation"} & base.splits.keys():
         split = base.splits[name]
         rows[name] = np.array([int(id_.rpartition("/")[2]) for id_ in split.ids])
         clean = labels["clean_label"]

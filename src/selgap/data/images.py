@@ -1,5 +1,6 @@
 """Image files as rows of an array, and a user's own folder of them as a dataset."""
 
+import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,9 +12,11 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from selgap.checks import Array
-from selgap.data.dataset import Dataset, Split, stratified
+from selgap.data.copies import same_images
+from selgap.data.dataset import Dataset, Split, by_split, stratified
 from selgap.errors import InputError
 
+log = logging.getLogger(__name__)
 _SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
 
@@ -57,17 +60,38 @@ class ImageFiles:
 
 
 def image_folder(folder: Path, side: int = 256, test_share: float = 0.2) -> Dataset:
-    """One subfolder a class, either under `train/` and `test/`, or to be split here."""
-    if (folder / "train").is_dir() and (folder / "test").is_dir():
-        classes = _classes(folder / "train")
-        if unknown := sorted(set(_classes(folder / "test")) - set(classes)):
-            raise InputError(f"The class `{unknown[0]}` is in test/ but not in train/ of {folder}.")
-        splits = {name: _split(folder, folder / name, classes, side) for name in ("train", "test")}
-        return Dataset(classes, splits)
-    classes = _classes(folder)
-    everything = _split(folder, folder, classes, side)
-    test, train = stratified(everything.labels, test_share)
-    return Dataset(classes, {"train": everything.take(train), "test": everything.take(test)})
+    """One subfolder a class, under folders such as `train/` and `test/`, or to be split here."""
+    parts = _split_folders(folder)
+    classes = _classes(parts["train"])
+    for part in parts.values():
+        if unknown := sorted(set(_classes(part)) - set(classes)):
+            raise InputError(
+                f"The class `{unknown[0]}` is in {part.name}/ but not in {parts['train'].name}/ "
+                f"of {folder.resolve()}."
+            )
+    splits = {name: _split(folder, part, classes, side) for name, part in parts.items()}
+    if len(splits) == 1:
+        everything = splits["train"]
+        test, train = stratified(everything.labels, test_share, everything.copies)
+        splits = {"train": everything.take(train), "test": everything.take(test)}
+    return Dataset(classes, splits)
+
+
+def _split_folders(folder: Path) -> dict[str, Path]:
+    """A folder `train` that holds the images themselves is a class, beside `bus` for example."""
+    inside = [path for path in sorted(folder.iterdir()) if path.is_dir() and _images(path)]
+    named = by_split({path.name: path for path in inside})
+    has_classes = "train" in named and any(map(_images, named["train"].glob("*/")))
+    if len(named) < 2 and not (has_classes and len(inside) == 1):
+        return {"train": folder}
+    if not has_classes:
+        raise InputError(
+            f"{' and '.join(path.name for path in named.values())} in {folder.resolve()} are named "
+            "like splits. Give it a folder `train`, and in each split a subfolder for each class."
+        )
+    if others := [path.name for path in inside if path not in named.values()]:
+        log.warning("These folders are no split, and are not used: %s.", ", ".join(others))
+    return named
 
 
 def _classes(folder: Path) -> list[str]:
@@ -92,4 +116,5 @@ def _split(root: Path, folder: Path, classes: list[str], side: int) -> Split:
     ]
     paths, labels = zip(*labelled, strict=True)
     ids = np.array([path.relative_to(root).as_posix() for path in paths])
-    return Split(ImageFiles(paths, side), np.array(labels), ids)
+    images = ImageFiles(paths, side)
+    return Split(images, np.array(labels), ids, copies=same_images(images))

@@ -27,6 +27,7 @@ _FIRST_LABELS: dict[tuple[int, ...], int] = {
     (0, 6, 0, 2, 7): 4,
     (1, 8, 5, 1, 5): 5,
 }
+_FIRST_FINE_LABELS = {"train": (19, 29, 0, 11, 1), "test": (49, 33, 72, 51, 71)}
 
 
 def cifar10(downloads: list[Path], folder: Path) -> None:
@@ -45,7 +46,9 @@ def cifar10(downloads: list[Path], folder: Path) -> None:
 def cifar100(downloads: list[Path], folder: Path) -> None:
     root = _made(folder / "cifar-100-binary")
     for split in ("train", "test"):
-        records = _records(downloads, split, "coarse_label", "fine_label")
+        records = list(_records(downloads, split, "coarse_label", "fine_label"))
+        if tuple(record[1] for record in records[:5]) != _FIRST_FINE_LABELS[split]:
+            raise InputError(f"its {split} rows are not in the official order")
         (root / f"{split}.bin").write_bytes(b"".join(records))
 
 
@@ -65,11 +68,8 @@ def stanford_cars(downloads: list[Path], folder: Path) -> None:
 def camelyon17(downloads: list[Path], folder: Path) -> None:
     root = _made(folder / "camelyon17_v1.0")
     (root / "RELEASE_v1.0.txt").touch()
-    with (root / "metadata.csv").open("w", newline="") as file, packed_patches(root) as patches:
-        table = csv.writer(file)
-        table.writerow(
-            ["", "patient", "node", "x_coord", "y_coord", "tumor", "slide", "center", "split"]
-        )
+    records = []
+    with packed_patches(root) as patches:
         # `validation` mixes id_val with val. As in the official file, the centre tells them apart.
         for split in ("train", "validation", "test"):
             for row in _rows(downloads, split):
@@ -79,7 +79,10 @@ def camelyon17(downloads: list[Path], folder: Path) -> None:
                 patches.writestr(name, row["image"]["bytes"])
                 place = row["image_id"], patient, row["node"], x, y
                 held_out = int(split != "train")
-                table.writerow([*place, row["label"], row["slide"], row["center"], held_out])
+                records.append([*place, row["label"], row["slide"], row["center"], held_out])
+    with (root / "metadata.csv").open("w", newline="") as file:
+        head = ["", "patient", "node", "x_coord", "y_coord", "tumor", "slide", "center", "split"]
+        csv.writer(file).writerows([head, *sorted(records)])  # `image_id` is the official place
 
 
 def arc(downloads: list[Path], folder: Path) -> None:

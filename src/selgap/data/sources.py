@@ -9,10 +9,9 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import pooch
-
 from selgap.config.schema import OriginConfig
-from selgap.data.fetching import fetch
+from selgap.data import hub
+from selgap.data.fetching import checksum_of, fetch
 from selgap.definitions import load
 from selgap.errors import InputError
 from selgap.files import Json, atomic
@@ -69,12 +68,8 @@ def verify(root: Path, files: Files) -> None:
     for file, checksum in files.items():
         if not (root / file).exists():
             raise InputError(f"{file} is missing")
-        if checksum:
-            algorithm, expected = checksum.split(":")
-            if (digest := pooch.file_hash(str(root / file), algorithm)) != expected:
-                raise InputError(
-                    f"{file} fails its checksum ({algorithm} {digest}, not {expected})"
-                )
+        if checksum and (found := checksum_of(root / file, checksum.split(":")[0])) != checksum:
+            raise InputError(f"{file} fails its checksum ({found}, not {checksum})")
 
 
 def download(
@@ -92,7 +87,7 @@ def download(
                 for number, (url, checksum) in enumerate(expand(origin.downloads))
             ]
             if repository := origin.repository:
-                fetched += _fetch_repository(repository, origin.revision, kept)
+                fetched += hub.fetch_dataset(repository, origin.revision, kept)
             with atomic(target) as scratch:
                 scratch.mkdir()
                 load(origin.unpack)(fetched, scratch)
@@ -126,13 +121,3 @@ def expand(downloads: Files) -> list[tuple[str, str | None]]:
         else:
             urls.append((url, checksum))
     return urls
-
-
-def _fetch_repository(name: str, revision: str, folder: Path) -> list[Path]:
-    from huggingface_hub import snapshot_download
-
-    try:
-        snapshot_download(name, repo_type="dataset", revision=revision, local_dir=folder)
-    except Exception as error:
-        raise OSError(f"it cannot be fetched ({type(error).__name__})") from error
-    return sorted(path for path in folder.rglob("*") if path.is_file())

@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from selgap.checks import Array
-from selgap.data.dataset import Dataset, Split, row_ids, stratified
+from selgap.data.copies import same_records
+from selgap.data.dataset import Dataset, Split, by_split, row_ids, stratified
 from selgap.errors import InputError
+from selgap.files import followed
 from selgap.readers.formats import open_sheet
 from selgap.readers.names import spelling
 from selgap.readers.sheet import Sheet
@@ -34,29 +36,34 @@ def table(
     Each column of numbers is scaled by its own mean and deviation in the training rows. An empty
     cell gets that mean, and a mark. A column of text gets one input for each of its values.
     """
-    sheets = _sheets(folder.resolve())
+    sheets = _sheets(followed(folder))
     first = sheets["train"]
     labels = {split: _texts(sheet, _column(sheet, label)) for split, sheet in sheets.items()}
     classes = _classes(first, label, np.concatenate(list(labels.values())))
-    test, fitted = stratified(labels["train"], test_share if len(sheets) == 1 else 0)
     left_out = {_column(first, name) for name in (label, *ignore)}
     if numbers := {name for name in first.columns if name.casefold() in _ROW_NUMBERS} - left_out:
         log.info("Not an input, since it numbers the rows: %s", ", ".join(map(repr, numbers)))
     as_text = {_column(first, name) for name in categorical}
-    encoders = {
-        name: (_scaled if name not in as_text and _is_numeric(first, name) else _one_hot)(
-            first, name, fitted
-        )
+    is_numeric = {
+        name: name not in as_text and _is_numeric(first, name)
         for name in first.columns
         if name not in left_out | numbers and not _is_missing(first, name).all()
     }
-    if not encoders:
+    if not is_numeric:
         first.fail(f"it has no column to predict `{label}` from.")
+    copies = _copies(sheets, is_numeric)
+    share = test_share if len(sheets) == 1 else 0
+    test, fitted = stratified(labels["train"], share, copies["train"])
+    encoders = {
+        name: (_scaled if numeric else _one_hot)(first, name, fitted)
+        for name, numeric in is_numeric.items()
+    }
     splits = {}
     for split, sheet in sheets.items():
         inputs = [encode(sheet, _column(sheet, name)) for name, encode in encoders.items()]
         ids = row_ids(split if len(sheets) > 1 else "row", len(sheet))
-        splits[split] = Split(np.hstack(inputs), classes.searchsorted(labels[split]), ids)
+        places = classes.searchsorted(labels[split])
+        splits[split] = Split(np.hstack(inputs), places, ids, copies=copies[split])
     if len(sheets) == 1:
         splits = {"train": splits["train"].take(fitted), "test": splits["train"].take(test)}
     return Dataset(classes.tolist(), splits)
@@ -67,11 +74,28 @@ def _sheets(path: Path) -> dict[str, Sheet]:
     named = {file.name.partition(".")[0].casefold(): file for file in files}
     if len(files) == 1:
         named = {"train": files[0]}
-    elif not {"train", "test"} <= named.keys() or len(named) < len(files):
+    elif not {"train", "test"} <= named.keys():
+        alike = by_split(named)
+        named = alike | {name: file for name, file in named.items() if file not in alike.values()}
+    if len(files) > 1 and not ({"train", "test"} <= named.keys() and len(named) == len(files)):
         raise InputError(
             f"{path} must hold one table, or one for each split, such as train.csv and test.csv."
         )
     return {split: open_sheet(file) for split, file in named.items()}
+
+
+def _copies(sheets: dict[str, Sheet], is_numeric: dict[str, bool]) -> dict[str, Array]:
+    """By the columns that the model reads, across all the files."""
+    columns = {
+        name: np.concatenate(
+            [(_numbers if numeric else _categories)(s, _column(s, name)) for s in sheets.values()]
+        )
+        for name, numeric in is_numeric.items()
+    }
+    numbers = np.nan_to_num([values for name, values in columns.items() if is_numeric[name]]).T
+    ends = np.cumsum([len(sheet) for sheet in sheets.values()])[:-1]
+    copies = same_records(list(columns.values()), numbers)
+    return dict(zip(sheets, np.split(copies, ends), strict=True))
 
 
 def _classes(sheet: Sheet, label: str, labels: Array) -> Array:

@@ -1,34 +1,10 @@
-"""Downloading pretrained weights into a folder. Each function returns where they came from."""
+"""Downloading torchvision's pretrained weights into a folder."""
 
 import json
 import re
 from pathlib import Path
 
-from selgap.errors import InputError
 from selgap.files import Json
-
-
-def from_huggingface(name: str, revision: str, folder: Path) -> Json:
-    from huggingface_hub import model_info, snapshot_download
-    from huggingface_hub.errors import GatedRepoError
-
-    try:
-        commit = model_info(name, revision=revision).sha
-        patterns = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]
-        snapshot_download(name, revision=commit, local_dir=folder, allow_patterns=patterns)
-    except GatedRepoError as error:
-        raise InputError(
-            f"{name} is gated. Accept its terms on huggingface.co and set HF_TOKEN, or leave the "
-            "model out with `exclude`."
-        ) from error
-    except Exception as error:
-        raise InputError(
-            f"Cannot fetch {name} ({type(error).__name__}). Check the name and the network, give "
-            "its `weights` a local `path`, or leave the model out with `exclude`."
-        ) from error
-    if not any(folder.glob("*.safetensors")):
-        raise InputError(f"{name} has no safetensors weights. Choose a copy that has.")
-    return {"origin": name, "revision": commit}
 
 
 def from_torchvision(name: str, folder: Path) -> Json:

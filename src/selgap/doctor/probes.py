@@ -2,21 +2,20 @@
 
 import hashlib
 import json
-import shlex
 import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from selgap.cluster import slurm
+from selgap.cluster import slurm, submission
 from selgap.cluster.prices import PROBES
 from selgap.cluster.resources import request
 from selgap.cluster.site import Site
 from selgap.cluster.sizes import input_side, is_tiny, row_gigaflops
 from selgap.config.schema import Config
 from selgap.doctor.check import Check
-from selgap.doctor.scheduler import largest_of, sbatch_arguments
+from selgap.doctor.scheduler import largest_of
 from selgap.errors import InputError
 from selgap.files import Json, read_json, write_text
 from selgap.planning.plan import Plan
@@ -33,19 +32,17 @@ class Probe:
 
     name: str
     result: Path
-    is_empty: bool = False
     refusal: str | None = None
 
 
 def submit(plan: Plan, site: Site, name: str, jobs: list[AnyJob]) -> Probe:
     config, device = plan.config, jobs[0].device
     chosen = _representatives(config, jobs)
-    if not chosen:
-        return Probe(name, PROBES, is_empty=True)
-    asked = largest_of([request(config, site, job, 1, slurm.limits) for job in chosen])
-    arguments = sbatch_arguments(replace(asked, runtime=min(asked.runtime, _MINUTES)))
-    order = json.dumps({"device": device, "trials": [_trial(plan, job) for job in chosen]})
-    digest = hashlib.sha256(repr((order, arguments, sys.executable)).encode()).hexdigest()[:12]
+    asked = largest_of([request(config, site, job, 1, slurm.limits) for job in chosen or jobs[:1]])
+    asked = replace(asked, runtime=min(asked.runtime, _MINUTES))
+    trials = [_trial(plan, job) for job in chosen]
+    order = json.dumps({"device": device, "threads": asked.threads, "trials": trials})
+    digest = hashlib.sha256(repr((order, asked, sys.executable)).encode()).hexdigest()[:12]
     probe = Probe(name, PROBES / f"{name}-{digest}.json")
     if probe.result.exists():
         if not any(own["failure"] for own in read_json("probe", probe.result)["models"]):
@@ -57,11 +54,9 @@ def submit(plan: Plan, site: Site, name: str, jobs: list[AnyJob]) -> Probe:
     try:
         if not _waiting(probe):
             write_text(file := probe.result.with_suffix(".order"), order)
-            command = shlex.join([sys.executable, "-m", "selgap.doctor.trials", str(file)])
-            log = f"--output={probe.result.with_suffix('.log')}"
-            slurm.ask(
-                "sbatch", f"--job-name={_job_name(probe)}", log, *arguments, f"--wrap={command}"
-            )
+            log = probe.result.with_suffix(".log")
+            command = submission.sbatch(submission.as_job(asked), _job_name(probe), log)
+            submission.submit(command, "probe", ["selgap.doctor.trials", str(file)])
     except InputError as error:
         return replace(probe, refusal=str(error))
     return probe
@@ -69,8 +64,6 @@ def submit(plan: Plan, site: Site, name: str, jobs: list[AnyJob]) -> Probe:
 
 def outcome(probe: Probe, deadline: float) -> Iterator[Check]:
     subject = f"probe on {probe.name}"
-    if probe.is_empty:
-        return
     if probe.refusal:
         yield Check(subject, "failed", probe.refusal, "Correct site.yaml.")
         return
@@ -93,6 +86,8 @@ def outcome(probe: Probe, deadline: float) -> Iterator[Check]:
         return
     probe.result.with_suffix(".seen").touch()
     result = read_json("probe", probe.result)
+    if not result["models"]:
+        yield Check(subject, "ok", f"A job starts, on {result['hardware']}.")
     yield from dict.fromkeys(_check(subject, result, own) for own in result["models"])
 
 
@@ -132,7 +127,7 @@ def _trial(plan: Plan, job: AnyJob) -> Json:
         "job": json.loads(job.to_json()),
         "model": job.hints.model,
         "side": input_side(plan.config, job),
-        "row_gigaflops": row_gigaflops(plan.config, job),
+        "row_gigaflops": row_gigaflops(plan.config, job, plain=True),
         "weights": folder and (str(folder) if folder.exists() else "unfetched"),
     }
 

@@ -1,12 +1,14 @@
 """Whether the cluster would take the plan's jobs."""
 
-import shlex
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from selgap.cluster import slurm
 from selgap.cluster.resources import Request, gpu_class, request
 from selgap.cluster.site import Site
+from selgap.cluster.submission import as_job, sbatch
 from selgap.config.schema import Config
 from selgap.doctor.check import Check
 from selgap.errors import InputError
@@ -48,7 +50,9 @@ def admission(config: Config, site: Site, name: str, jobs: list[AnyJob]) -> Iter
     yield Check(f"partition for {name}", "ok", finding)
     largest = largest_of(requests)
     try:
-        slurm.ask("sbatch", "--test-only", *sbatch_arguments(largest), "--wrap=true")
+        slurm.ask(
+            *sbatch(as_job(largest), "selgap", Path(os.devnull)), "--test-only", "--wrap=true"
+        )
         account = f"the account `{site.account}`" if site.account else "your default account"
         yield Check(
             f"account and limits for {name}", "ok", f"SLURM takes the largest job on {account}."
@@ -66,19 +70,3 @@ def largest_of(requests: list[Request]) -> Request:
         key: max(getattr(own, key) for own in requests) for key in ("threads", "mem_mb", "runtime")
     }
     return Request(**vars(requests[0]) | sizes)
-
-
-def sbatch_arguments(asked: Request) -> list[str]:
-    flags = {
-        "account": asked.slurm_account,
-        "partition": asked.slurm_partition,
-        "qos": asked.qos,
-        "constraint": asked.constraint,
-        "gpus": asked.gpu,
-        "gres": asked.slurm_gres,
-        "time": asked.runtime,
-        "mem": asked.mem_mb,
-        "cpus-per-task": asked.threads,
-    }
-    named = [f"--{flag}={value}" for flag, value in flags.items() if value]
-    return [*named, *shlex.split(asked.slurm_extra or "")]

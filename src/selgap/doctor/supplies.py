@@ -5,15 +5,15 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
-from selgap.data import sources
+from selgap.data import hub, sources
 from selgap.data.fetching import brief, opened
 from selgap.doctor.check import Check
 from selgap.errors import InputError
 from selgap.planning.settings import Download, FetchWeights
+from selgap.stages.fetch_weights import OTHERWISE, in_cache, revision_of
 from selgap.store.job import Job
 
 _TIMEOUT = 8
-_HUB = "https://huggingface.co"
 
 
 def dataset(job: Job[Download]) -> Check:
@@ -32,38 +32,38 @@ def dataset(job: Job[Download]) -> Check:
         return Check(subject, "failed", "There is no local copy, and `offline` is set.", by_hand)
     problems = []
     for origin in hints.origins:
-        listing = f"{_HUB}/api/datasets/{origin.repository}/revision/{origin.revision}"
-        url = next((url for url, _ in sources.expand(origin.downloads)), listing)
-        if not (problem := _refusal(url)):
-            return Check(subject, "ok", f"It can be downloaded, starting with {url}.")
-        problems.append(problem[1])
+        first = next((url for url, _ in sources.expand(origin.downloads)), origin.repository)
+        try:
+            if origin.downloads:
+                _reach(str(first))
+            else:
+                hub.commit_of(str(first), origin.revision, "dataset")
+            return Check(subject, "ok", f"It can be downloaded, starting with {first}.")
+        except OSError as error:
+            problems.append(str(error))
     return Check(subject, "failed", f"No origin answers ({'; '.join(problems)}).", by_hand)
 
 
 def weights(job: Job[FetchWeights]) -> Check:
     subject, settings = f"weights {job.name}", job.settings
-    otherwise = "give the model's `weights` a local `path`, or leave it out with `exclude`"
-    if job.hints.path:
-        return Check(subject, "ok", f"They are present in {job.hints.path}.")
+    if present := job.hints.path or in_cache(job):
+        return Check(subject, "ok", f"They are present in {present}.")
     if job.hints.offline:
-        return Check(subject, "failed", "`offline` is set.", f"Unset it, or {otherwise}.")
-    url = f"{_HUB}/{settings.huggingface}/resolve/{settings.revision}/config.json"
-    if settings.torchvision:
-        from torchvision.models import get_model_weights
+        finding = "`offline` is set, and they are not in HF_HOME."
+        return Check(subject, "failed", finding, f"Unset it. {OTHERWISE}")
+    try:
+        if settings.torchvision:
+            from torchvision.models import get_model_weights
 
-        architecture, _, variant = settings.torchvision.partition(".")
-        try:
-            url = get_model_weights(architecture)[variant or "DEFAULT"].url
-        except (KeyError, ValueError):
-            return Check(subject, "failed", "torchvision has no such weights.", "Check the name.")
-    if not (problem := _refusal(url)):
-        return Check(subject, "ok", "They can be downloaded.")
-    if problem[0] in (401, 403):
-        remedy = (
-            f"Accept the terms at {_HUB}/{settings.huggingface} and set HF_TOKEN, or {otherwise}."
-        )
-        return Check(subject, "failed", "They are gated, or there is no such model.", remedy)
-    return Check(subject, "failed", problem[1], f"Check the name and the network, or {otherwise}.")
+            architecture, _, variant = settings.torchvision.partition(".")
+            _reach(get_model_weights(architecture)[variant or "DEFAULT"].url)
+        else:
+            hub.check_model(str(settings.huggingface), revision_of(job))
+    except (KeyError, ValueError):
+        return Check(subject, "failed", "torchvision has no such weights.", "Check the name.")
+    except OSError as error:
+        return Check(subject, "failed", str(error), OTHERWISE)
+    return Check(subject, "ok", "They can be downloaded.")
 
 
 def disk(needed: float) -> Check:
@@ -75,11 +75,13 @@ def disk(needed: float) -> Check:
     return Check("disk", "failed", finding, remedy)
 
 
-def _refusal(url: str) -> tuple[int | None, str] | None:
-    """The status and the words with which its first byte is refused."""
+def _reach(url: str) -> None:
+    """Raise if its first byte is refused. CodaLab would refuse a request for that byte alone."""
+    if hub.serves(url):
+        hub.check_file(url)
+        return
     try:
-        with opened(url, {"Range": "bytes=0-0"}, _TIMEOUT) as response:
-            status = response.status_code
-            return None if response.ok else (status, f"{url}: {status} {response.reason}")
+        with opened(url, {}, _TIMEOUT) as response:
+            response.raise_for_status()
     except OSError as error:
-        return None, f"{url}: {brief(error)}"
+        raise OSError(f"{url}: {brief(error)}") from error

@@ -26,13 +26,14 @@ from selgap.vision.classifier import Classifier, Encoder, place
 from selgap.vision.extraction import embed
 from selgap.vision.training import train
 
-_STEPS, _CLASSES, _TOKENS = 4, 10, 200
+_STEPS, _CLASSES, _TOKENS = 4, 10, 100
 Work = Callable[[Path], int]  # gets a scratch folder, and gives the number of rows that it ran
 
 
 def main(order_file: Path) -> None:
     sys.path.append(str(Path.cwd()))  # for users' own definitions
     order = json.loads(order_file.read_text("utf-8"))
+    torch.set_num_threads(order["threads"])
     fault = gpu_fault() if order["device"] == "cuda" else None
     models = [
         {key: trial[key] for key in ("model", "side", "stage")}

@@ -15,6 +15,12 @@ class Order(NamedTuple):
     log: str
 
 
+def thread_limits(threads: int) -> dict[str, str]:
+    """As Snakemake sets them for a job. The libraries read them when they are imported."""
+    libraries = "OMP", "OPENBLAS", "MKL", "GOTO", "NUMEXPR"
+    return {f"{name}_NUM_THREADS": str(threads) for name in libraries}
+
+
 def carry_out(order: Order, worker: str | None) -> int:
     """The job's exit status. `worker` is the path of its socket."""
     if not worker:

@@ -65,6 +65,13 @@ class Dag:
             names = [] if (job.folder / RECEIPT).exists() else list(job.inputs)
         return {name: f"{job.inputs[name]}/{RECEIPT}" for name in names}
 
+    def as_ordered(self, job: AnyJob) -> AnyJob:
+        """Where several presets share the job, it discards only what none of them needs."""
+        shared = [
+            plan.jobs[job.address] for plan in self._plans.values() if job.address in plan.jobs
+        ]
+        return min(shared, key=lambda own: len(own.hints.discards))
+
     def will_run(self, job: AnyJob) -> bool:
         return self._jobs[job.address] in self._needed
 

@@ -49,7 +49,7 @@ def execute(order: Order, code: Code | None = None) -> int:
         run, parser = stage_of(order.stage)
         job = parser.validate_python(described)
         if order.outputs == [f"{job.address}/{RECEIPT}"]:
-            _run_once(job, run)
+            run_once(job, run)
         else:
             run(job, *map(Path, order.outputs))
         signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -81,7 +81,7 @@ def _interrupt_once(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def _run_once(job: AnyJob, run: Callable[..., Json | None]) -> None:
+def run_once(job: AnyJob, run: Callable[..., Json | None]) -> None:
     folder = job.folder
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / LOCK):  # a job that outlived its Snakemake may still be writing here
@@ -99,6 +99,8 @@ def _run_once(job: AnyJob, run: Callable[..., Json | None]) -> None:
             if any(folder.glob("checkpoint.*")):
                 write_text(folder / EARLIER_SECONDS, str(time.monotonic() - started))
             raise
+        if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+            facts["gpu_peak_gb"] = torch.cuda.max_memory_reserved() / 2**30
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         Receipt(
             job.stage,
@@ -114,6 +116,9 @@ def _run_once(job: AnyJob, run: Callable[..., Json | None]) -> None:
             {name: receipts.checksum(folder / name) for name in receipts.products(folder)},
         ).save(folder, SPARE, RECEIPT)
         (folder / ELSEWHERE).unlink(missing_ok=True)
+    if "snapshots" in job.hints.discards and "rows" in facts:
+        for snapshot in job.input("run").glob("epoch*.safetensors"):
+            snapshot.unlink()
 
 
 def _damage_in(folders: list[str]) -> str | None:

@@ -21,13 +21,11 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO, NoReturn
 
 from selgap.definitions import load
-from selgap.execution.client import Order
+from selgap.execution.client import Order, thread_limits
 from selgap.execution.runner import execute, stage_of
 from selgap.store.fingerprint import Code
 from selgap.store.identities import Identities
 
-# As Snakemake sets them for a job of one thread. The libraries read them when they are imported.
-_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "GOTO", "NUMEXPR")}
 # What these stages import only once they are running.
 _LATE_IMPORTS = {
     "train": ["torch._dynamo", "safetensors.torch"],
@@ -44,7 +42,7 @@ def started() -> Iterator[str]:
         listener.bind(path := str(Path(folder, "worker")))
         listener.listen(1024)
         command = [sys.executable, "-P", "-m", __name__, str(listener.fileno())]
-        environment = os.environ | _ONE_THREAD
+        environment = os.environ | thread_limits(1)
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()], env=environment
         ):
@@ -65,7 +63,7 @@ def _serve(listener: socket.socket) -> None:
             streams = socket.recv_fds(connection, 1, 2)[1]
             if (line := messages.readline()).endswith(b"\n"):
                 fields, environment = json.loads(line)
-                _import_for(order := Order(*fields), identities)
+                import_for(order := Order(*fields), identities)
                 if not os.fork():
                     listener.close()
                     _become(streams, environment, messages)
@@ -74,7 +72,7 @@ def _serve(listener: socket.socket) -> None:
                 os.close(stream)
 
 
-def _import_for(order: Order, identities: Identities) -> None:
+def import_for(order: Order, identities: Identities) -> None:
     """Users' code is left to the job, which may change it. So is reporting any failure."""
     with suppress(Exception):
         stage_of(order.stage)

@@ -1,5 +1,6 @@
 """Questions as tokens, and the token of each option's letter as it stands after them."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from string import ascii_uppercase
@@ -46,6 +47,7 @@ class Prompter:
     def __init__(self, weights: Path, chat: bool = False, context: int | None = None) -> None:
         self.tokenizer, self.chat = AutoTokenizer.from_pretrained(weights), chat
         settings = AutoConfig.from_pretrained(weights)
+        self.seconds = 0.0  # spent on making prompts, while the model waits
         self.encoder_decoder = settings.is_encoder_decoder
         if chat and not self.tokenizer.chat_template:
             raise InputError("`chat` is set, but the model has no chat template. Unset it.")
@@ -68,7 +70,9 @@ class Prompter:
         self, question: Question | OpenQuestion, shots: Sequence[Any] = (), room: int = 0
     ) -> list[int]:
         """A decoder's context must also have `room` for the answer."""
+        started = time.monotonic()
         tokens = self._encode(self._text(question, shots))
+        self.seconds += time.monotonic() - started
         if len(tokens) + room * (not self.encoder_decoder) > self.context:
             raise InputError(
                 f"The prompt of the question {question.id} has {len(tokens)} tokens, and the model "

@@ -62,10 +62,30 @@ def fitted_on(config: Config, cell: Cell) -> Literal["validation", "train"] | No
     return method.fit_on if method.fit and is_served else "validation"
 
 
+def has_validation(config: Config, cell: Cell) -> bool:
+    """Whether there are validation rows that the model was not trained on."""
+    if imported := config.imported_models.get(cell.model):
+        return "validation" in imported.files.get(cell.dataset, {})
+    if not (model := config.models.get(cell.model)):
+        return True
+    unseen = not model.checkpoints or model.checkpoints.validation_unseen
+    return unseen and config.datasets[cell.dataset].validation > 0
+
+
+def crossed_on(config: Config, cell: Cell) -> str | None:
+    """The in-distribution split, if the method is cross-fitted there."""
+    if fitted_on(config, cell) != "validation" or has_validation(config, cell):
+        return None
+    dataset = config.datasets.get(cell.dataset)
+    return dataset.in_distribution if dataset else "test"
+
+
 def obstacle(config: Config, cell: Cell, of: Measure) -> str | None:
     """Why the model cannot serve the method, as far as the config can tell."""
     method, model = config.methods[cell.method], config.models.get(cell.model)
     if model and not model.checkpoints:
+        if of in ("predict_loss", "trace") and not (method.sweep or has_validation(config, cell)):
+            return "It needs validation rows, and this dataset holds none out."
         return None
     if method.changes_training or (
         method.objective != PRETRAINED and cell.model not in config.language_models
@@ -76,7 +96,7 @@ def obstacle(config: Config, cell: Cell, of: Measure) -> str | None:
     if method.prediction and not model:
         return "It changes how a vision model is run, and selgap does not run this one so."
     if imported := config.imported_models.get(cell.model):
-        needed = {cell.split.partition(":")[0], fitted_on(config, cell)} - {None}
+        needed = {cell.split.partition(":")[0], crossed_on(config, cell)} - {None}
         needed |= {"validation"} if method.sweep else set()
         missing = sorted(map(str, needed - imported.files.get(cell.dataset, {}).keys()))
         return f"It needs a file for the split `{missing[0]}`." if missing else None
@@ -85,10 +105,9 @@ def obstacle(config: Config, cell: Cell, of: Measure) -> str | None:
             return f"The model has no checkpoint for `{cell.dataset}`."
         if of in ("predict_loss", "trace"):
             return "It needs checkpoints from the model's training."
-        uses_validation = method.sweep or fitted_on(config, cell) == "validation"
-        if uses_validation and not model.checkpoints.validation_unseen:
+        if method.sweep and not model.checkpoints.validation_unseen:
             return (
-                "It is fitted on the validation rows, which the checkpoint may have been trained "
+                "It is chosen on the validation rows, which the checkpoint may have been trained "
                 "on. If it was not, set `validation_unseen: true` in its `checkpoints`."
             )
     return None

@@ -4,16 +4,18 @@ import os
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
-from selgap.config.schema import Config, WeightsConfig, listed
+from selgap.config.schema import Config, PilotConfig, WeightsConfig, listed
 from selgap.config.validation import suggestion
 from selgap.errors import InputError
 from selgap.files import Json
 from selgap.planning.settings import Device, Download, FetchWeights, Read
 from selgap.store.contents import Contents
+from selgap.store.edits import edited
 from selgap.store.identities import Identities
-from selgap.store.job import AnyJob, Hints, Job, SettingsType
+from selgap.store.job import DATA, AnyJob, Hints, Job, SettingsType
 from selgap.store.signatures import parameters
 
 _NO_HINTS = Hints()
@@ -23,11 +25,17 @@ class Graph:
     """Each method returns a job, and enters it and all that it needs in `jobs`."""
 
     def __init__(
-        self, config: Config, device: Device, identities: Identities, contents: Contents
+        self,
+        config: Config,
+        device: Device,
+        identities: Identities,
+        contents: Contents,
+        pilot: PilotConfig | None = None,
     ) -> None:
-        self.config, self.device = config, device
+        self.config, self.device, self.pilot = config, device, pilot
         self._identities, self._contents = identities, contents
         self.jobs: dict[str, AnyJob] = {}
+        self._edited = cache(partial(edited, contents=contents))
 
     def under(self, config: Config) -> "Graph":
         """A view of the same jobs, in which further ones are entered under another config."""
@@ -52,6 +60,8 @@ class Graph:
         code = {root: self._identities.of(root) for root in roots}
         if any(map(self._identities.reads_features, selected)) and "features" not in hints.reads:
             hints = replace(hints, reads=(*hints.reads, "features"))
+        if self.pilot and settings.stage not in DATA:
+            hints = replace(hints, is_trial=True)
         needs = {role: job.address for role, job in inputs.items() if job}
         job = Job(name, settings, code, needs, hints)
         return self.jobs.setdefault(job.address, job)
@@ -84,7 +94,14 @@ class Graph:
         )
         # Without a checksum for every file, what they hold does depend on how they are unpacked.
         unpackers = [] if all(source.files.values()) else [o.unpack for o in source.origins]
-        return self.add(name, Download(source.files), unpackers, hints)
+        job = self.add(name, Download(source.files), unpackers, hints)
+        if all(source.files.values()) or not (
+            changed := self._edited(job.folder, (*source.files,))
+        ):
+            return job
+        del self.jobs[job.address]
+        copy = Hints(path=str((job.folder / "files").resolve()))
+        return self.add(name, Download(source.files, changed), unpackers, copy)
 
     def weights(self, model: str, weights: WeightsConfig) -> Job[FetchWeights]:
         if weights.path:
@@ -92,7 +109,10 @@ class Graph:
             return self.add(model, FetchWeights(contents=contents), (), hints)
         name = (weights.huggingface or weights.torchvision or "").replace("/", "_")
         settings = FetchWeights(weights.huggingface, weights.revision, weights.torchvision)
-        return self.add(name, settings, (), Hints(model=model, offline=self.config.offline))
+        is_main = weights.revision == "main"
+        commit = self.config.commits.get(weights.huggingface or "") if is_main else None
+        hints = Hints(model=model, commit=commit, offline=self.config.offline)
+        return self.add(name, settings, (), hints)
 
     def read(self, dataset: str, model: str, split: str, floor: bool, seed: int) -> Job[Read]:
         """An imported model's file. Where something is fitted, it is checked against those rows."""
@@ -114,7 +134,9 @@ class Graph:
         return self.add(name, settings, (), hints, validation=validation)
 
     def _own(self, location: str, stage: str, name: str) -> tuple[str, Hints]:
-        path = Path(location).expanduser().resolve()
+        path = Path(location).expanduser()
+        # A link to a file keeps its name, whose ending says how to read it.
+        path = path.parent.resolve() / path.name if path.is_file() else path.resolve()
         return self._contents.digest(path, stage, name), Hints(path=str(path))
 
     def _check_keys(self, definition: str, given: Json, place: str) -> None:

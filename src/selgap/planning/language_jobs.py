@@ -20,6 +20,7 @@ PRETRAINED = "cross_entropy"
 class LanguageJobs:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.config = graph, graph.config
+        self._most = graph.pilot.questions if graph.pilot else None
 
     def prepare(self, dataset: str) -> Job[PrepareQuestions]:
         spec = self.config.questions[dataset]
@@ -43,8 +44,8 @@ class LanguageJobs:
         batch_tokens = self.config.language_models[model].batch_tokens
         prompting, device = self._prompting(model), self.graph.device
         return self.graph.add(
-            f"{dataset}-{model}-{objective}-seed{seed}",
-            FineTune(spec.definition, options, seed, prompting, batch_tokens, device),
+            f"{dataset}-{model}-{objective}{'_pilot' if self._most else ''}-seed{seed}",
+            FineTune(spec.definition, options, seed, prompting, batch_tokens, device, self._most),
             [spec.definition],
             Hints(dataset, model, checkpoint_seconds=self.config.checkpoint_seconds),
             questions=self.prepare(dataset),
@@ -54,7 +55,8 @@ class LanguageJobs:
     def predict(self, dataset: str, model: str, run: AnyJob, split: str) -> Job[Gather]:
         adapter = run if isinstance(run.settings, FineTune) else None
         name = f"{run.name if adapter else f'{dataset}-{model}'}-{split}"
-        count = self.config.questions[dataset].shards if split == "test" else 1
+        name += "-pilot" if self._most and not adapter else ""
+        count = self.config.questions[dataset].shards if split == "test" and not self._most else 1
         batch_tokens = self.config.language_models[model].batch_tokens
         prompting, device = self._prompting(model), self.graph.device
         inputs = {"questions": self.prepare(dataset), "weights": self._weights(model)}
@@ -66,7 +68,9 @@ class LanguageJobs:
         shards = [
             self.graph.add(
                 f"{name}-{shard + 1}of{count}",
-                Extract(split, shard, count, prompting, batch_tokens, device, generation),
+                Extract(
+                    split, shard, count, prompting, batch_tokens, device, generation, self._most
+                ),
                 [generation.equivalence] if generation else (),
                 Hints(dataset, model),
                 adapter=adapter,

@@ -6,14 +6,16 @@ from dataclasses import replace
 from functools import cache
 from itertools import product
 
-from selgap.config.schema import PresetConfig, SelectionConfig
+from selgap.config.schema import HELD_OUT, PresetConfig, SelectionConfig
 from selgap.config.sweeps import with_value
 from selgap.config.validation import selections
 from selgap.errors import InputError
 from selgap.planning.eligibility import (
     check_kinds,
+    crossed_on,
     data_of,
     fitted_on,
+    has_validation,
     is_excluded,
     obstacle,
     own_files,
@@ -21,6 +23,7 @@ from selgap.planning.eligibility import (
 from selgap.planning.graph import Graph
 from selgap.planning.language_jobs import PRETRAINED, LanguageJobs
 from selgap.planning.outputs import Cell, Measure, Series
+from selgap.planning.selections import check_split
 from selgap.planning.settings import (
     Calibrate,
     Choose,
@@ -56,13 +59,14 @@ class Measurements:
         nothing = Series(cell, self._titles(cell), of, [], [], [])
         if self._is_left_out(cell):
             return nothing
+        check_split(config, cell)
         if reason := obstacle(config, cell, of) or self._lacks_history(cell):
             return replace(nothing, not_run=reason)
         if not (seeds := self._seeds(cell, members)):
             return replace(nothing, not_run="An ensemble needs several seeds.")
-        split = fitted_on(config, cell)
+        uses_validation = fitted_on(config, cell) == "validation" and not crossed_on(config, cell)
         if cell.split == "train" or (
-            cell.split.startswith("validation") and (split == "validation" or method.sweep)
+            cell.split.startswith("validation") and (uses_validation or method.sweep)
         ):
             raise InputError(f"`{cell.method}` is fitted on `{cell.split}`: select another split.")
         if method.sweep:
@@ -70,7 +74,6 @@ class Measurements:
         replicates = [self.runs(cell, group) for group in seeds]
         measure = {"decompose": self._decompose, "shift": self._shift, "predict_loss": self._loss}
         measure |= {"trace": self._trace, "witness": self._witness}
-        is_moved = method.fit and split != method.fit_on
         return replace(
             nothing,
             seeds=seeds,
@@ -78,9 +81,7 @@ class Measurements:
             results=[measure[of](cell, runs, len(seeds) == 1).address for runs in replicates],
             trainings=self._trainings(replicates[0]),
             passes=sum(self._passes(cell, run) for run in replicates[0]),
-            note="It has no training rows, so the validation rows were fitted."
-            if is_moved
-            else None,
+            note=self._how_fitted(cell),
         )
 
     def runs(self, cell: Cell, seeds: list[int]) -> list[AnyJob]:
@@ -95,10 +96,10 @@ class Measurements:
             return members[0]
         inputs, settings = numbered("member", members), Calibrate(None)
         if method.calibrator:
-            held_out = cell._replace(split="validation")
-            inputs |= numbered("validation", [self._predict(held_out, run, None) for run in runs])
+            known = cell._replace(split=(crossed := crossed_on(self.config, cell)) or "validation")
+            inputs |= numbered("validation", [self._predict(known, run, None) for run in runs])
             options = self.graph.options(method.calibrator, method.options)
-            settings = Calibrate(method.calibrator, options)
+            settings = Calibrate(method.calibrator, options, crossed)
         shared = cell.method if method.calibrator else "ensemble"
         name = _name(cell._replace(method=shared, split="", evaluate_on=shift), runs)
         return self.graph.add(name, settings, [method.calibrator], **inputs)
@@ -134,14 +135,29 @@ class Measurements:
             runs.append(list(dict.fromkeys(run for series in each for run in series.runs[number])))
         trainings = self._trainings([jobs[run] for run in runs[0]]) if runs else 0
         passes = max(series.passes for series in each)
-        return replace(each[0], runs=runs, results=results, trainings=trainings, passes=passes)
+        chosen = replace(each[0], runs=runs, results=results, trainings=trainings, passes=passes)
+        if has_validation(self.config, cell):
+            return chosen
+        note = f"{HELD_OUT:.0%} of the training rows were held out, to choose its setting."
+        return replace(chosen, note=note)
+
+    def _how_fitted(self, cell: Cell) -> str | None:
+        if crossed := crossed_on(self.config, cell):
+            return (
+                f"Cross-fitted on the `{crossed}` rows in five folds, for want of validation rows."
+            )
+        method = self.config.methods[cell.method]
+        if method.fit and fitted_on(self.config, cell) != method.fit_on:
+            return "It has no training rows, so the validation rows were fitted."
+        return None
 
     def _titles(self, cell: Cell) -> dict[str, str]:
         data = data_of(self.config, cell)
         splits = {name: title for entry in data for name, title in entry.split_titles.items()}
+        model = self.config.all_models[cell.model].title
         return {
             "dataset": data[-1].title if data else cell.dataset,
-            "model": self.config.all_models[cell.model].title,
+            "model": f"{model} (pilot)" if self.graph.pilot else model,
             "method": self.config.methods[cell.method].title,
             "split": splits.get(cell.split, cell.split),
         }
@@ -245,17 +261,18 @@ class Measurements:
                 if cell.model in config.language_models
                 else self.vision.derive(cell.dataset, name, config.annotations[name])
             )
-        split = fitted_on(config, cell)
+        split, crossed = fitted_on(config, cell), crossed_on(config, cell)
         settings = Decompose(
             cell.split,
             method.score,
             config.ece_bins,
             config.bootstrap_draws,
             bootstrap_all=alone,
-            fitted=split == "validation" or (self._is_chosen and bool(annotations)),
+            fitted=(split == "validation" and not crossed)
+            or (self._is_chosen and bool(annotations)),
         )
         inputs = {"predictions": self.predictions(cell, runs), "annotations": annotations}
-        if split and cell.model in config.imported_models:
+        if split and not crossed and cell.model in config.imported_models:
             rows = self._predict(cell._replace(split=split), runs[0], None)
             if rows.settings.contents == runs[0].settings.contents:
                 raise InputError(
@@ -264,8 +281,11 @@ class Measurements:
                 )
         if split and method.fit:
             options = self.graph.options(method.fit, method.options)
-            settings = replace(settings, fit=method.fit, options=options, fit_on=split)
-            inputs[split] = self.predictions(cell._replace(split=split, evaluate_on=None), runs)
+            settings = replace(
+                settings, fit=method.fit, options=options, fit_on=split, crossed=crossed
+            )
+            known = cell._replace(split=crossed or split, evaluate_on=None)
+            inputs[split] = self.predictions(known, runs)
         code = [method.fit or (method.score if ":" in method.score else None)]
         return self.graph.add(_name(cell, runs), settings, code, **inputs)
 

@@ -130,6 +130,8 @@ class WriteReport:
     config: Json
     figure_keys: list[str]
     templates: str
+    pilot_of: str | None = None
+    trials: list[str] = field(default_factory=list)  # the folders of a pilot's jobs
 
 
 def folders_read(settings: object) -> Iterator[str]:
@@ -141,4 +143,6 @@ def folders_read(settings: object) -> Iterator[str]:
     elif is_dataclass(settings):
         if isinstance(settings, Panel):
             yield from filter(None, [settings.data, settings.predictions])
+        if isinstance(settings, WriteReport):
+            yield from settings.trials
         yield from folders_read([getattr(settings, part.name) for part in fields(settings)])

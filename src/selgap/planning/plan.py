@@ -1,7 +1,9 @@
 """What a preset means: its figures, tables and report, and every job behind them."""
 
 import hashlib
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -13,11 +15,13 @@ from selgap.config.schema import (
     EvidenceConfig,
     FigureConfig,
     PanelConfig,
+    PilotConfig,
+    SaveDiskConfig,
     TableConfig,
 )
 from selgap.config.validation import BUILT_IN_TABLES
 from selgap.errors import InputError
-from selgap.files import Json
+from selgap.files import ForeignFileError, Json, read_json
 from selgap.planning.graph import Graph
 from selgap.planning.measurements import Measurements, cells
 from selgap.planning.outputs import (
@@ -35,10 +39,12 @@ from selgap.planning.outputs import (
     WriteTable,
     folders_read,
 )
+from selgap.planning.pilot import trials
 from selgap.planning.published import annotated, follows_paper, our_cells, published
+from selgap.planning.selections import check_metrics, require_splits
 from selgap.store.contents import Contents
 from selgap.store.identities import Identities
-from selgap.store.job import Output, numbered
+from selgap.store.job import AnyJob, Output, numbered
 from selgap.store.work import Work
 
 _MEASURES: dict[str, Measure] = {
@@ -61,16 +67,21 @@ class Plan:
         name: str,
         identities: Identities | None = None,
         contents: Contents | None = None,
+        pilot: PilotConfig | None = None,
     ) -> None:
         self.config, self.name, self.preset = config, name, config.presets[name]
         self.identities, self.contents = identities or Identities(), contents or Contents()
         device = config.device or self.preset.device
-        self._graph = Graph(config, device, self.identities, self.contents)
+        self._graph = Graph(
+            config, device, self.identities, self.contents, pilot or self.preset.pilot
+        )
         self.measurements = Measurements(self._graph, self.preset)
         self._series: dict[tuple[Cell, Measure, bool], Series] = {}
         self.jobs = self._graph.jobs
         self.outputs: dict[tuple[str, str], Output] = {}
 
+        for key, spec in self.preset.tables.items():
+            check_metrics(key, spec.metrics, spec.of)
         figures = {key: self._figure(figure) for key, figure in self.preset.figures.items()}
         write = partial(WriteTable, spread=config.table_spread, scale=config.table_scale)
         tables = {"claims": write(BUILT_IN_TABLES["claims"], self._claims())}
@@ -84,6 +95,9 @@ class Plan:
         widest |= {key[:2]: series for key, series in self._series.items() if key[2]}
         self.series = list(widest.values())
         tables["results"] = write(BUILT_IN_TABLES["results"], ResultRows(self.series))
+        tried = self._trials(self.preset.pilot) if self.preset.pilot else []
+        if tried:  # its numbers get no verdict, and stand beside no published one
+            tables = {key: table for key, table in tables.items() if key not in BUILT_IN_TABLES}
         for key, figure in figures.items():
             self._add_output(key, figure)
         for key, table in tables.items():
@@ -96,8 +110,13 @@ class Plan:
             self._recorded_config(),
             [self.outputs["figure", key].job.key for key in figures],
             _templates_digest(),
+            self.preset.pilot.of if self.preset.pilot else None,
+            [job.address for job in tried],
         )
         self._add_output("report", report)
+        self._expect_splits()
+        if self.preset.save_disk:
+            self._save_disk(self.preset.save_disk)
 
     def target(self, name: str | None = None) -> list[Output]:
         """The figure and table of that name, or all that the preset shows."""
@@ -112,6 +131,46 @@ class Plan:
 
     def work(self) -> Work:
         return Work(self.jobs, self.outputs.values())
+
+    def _trials(self, pilot: PilotConfig) -> list[AnyJob]:
+        """Enter brief forms of the other preset's jobs."""
+        one_seed = self.config.model_copy(update={"seeds": 1, "device": self._graph.device})
+        whole = Plan(one_seed, pilot.of, self.identities, self.contents, pilot)
+        chosen = trials(whole.jobs)
+        for job in whole.work().behind(chosen):
+            self.jobs.setdefault(job.address, job)
+        return chosen
+
+    def _expect_splits(self) -> None:
+        """Only a loader knows its splits. So its job checks them, or has recorded them."""
+        wanted: dict[str, set[str]] = defaultdict(set)
+        for cell in (series.cell for series in self.series if series.results):
+            if cell.model in self.config.models and not cell.evaluate_on:
+                wanted[cell.dataset].add(cell.split.partition(":")[0])
+        for dataset, splits in wanted.items():
+            job = self.measurements.vision.prepare(dataset)
+            if job.settings.validation == 0:
+                splits.discard("validation")  # a sweep's, which holds rows out elsewhere
+            if (header := job.folder / "data/dataset.json").exists():
+                with suppress(ForeignFileError):
+                    require_splits(dataset, splits, read_json("dataset", header)["splits"])
+            self.jobs[job.address] = replace(job, hints=replace(job.hints, splits=(*splits,)))
+
+    def _save_disk(self, saving: SaveDiskConfig) -> None:
+        """A history that nothing reads is not written. Snapshots go once they have been read."""
+        readers = Counter(
+            (job.inputs["run"], part)
+            for job in self.jobs.values()
+            if "run" in job.inputs
+            for part in job.hints.reads
+        )
+        for address, job in self.jobs.items():
+            hints = job.hints
+            is_kept = hints.model in saving.keep_history.get(hints.dataset or "", ())
+            if job.stage == "train" and not (is_kept or readers[address, "history"]):
+                self.jobs[address] = replace(job, hints=replace(hints, discards=("history",)))
+            elif "snapshots" in hints.reads and readers[job.inputs["run"], "snapshots"] == 1:
+                self.jobs[address] = replace(job, hints=replace(hints, discards=("snapshots",)))
 
     def _add_output(self, name: str, settings: DrawFigure | WriteTable | WriteReport) -> None:
         stage, folder = settings.stage, f"results/{self.name}"
@@ -206,7 +265,9 @@ class Plan:
                 ours = self._series.get((cell, "decompose", False))
                 if ours and follows_paper(self.measurements.vision, cell):
                     members = max(map(len, ours.seeds), default=1)
-                    row = replace(row, ours=ours, note=annotated(row.note, cell, members))
+                    row = replace(
+                        row, ours=ours, note=annotated(row.note, self.config, cell, members)
+                    )
                     break
             rows.append(row)
         return ComparisonRows(rows)

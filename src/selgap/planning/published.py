@@ -3,6 +3,7 @@
 import csv
 from importlib.resources import files
 
+from selgap.config.schema import Config
 from selgap.planning.outputs import Cell, PublishedValue
 from selgap.planning.vision_jobs import VisionJobs
 
@@ -21,7 +22,10 @@ def published() -> list[PublishedValue]:
 def our_cells(row: PublishedValue) -> list[Cell]:
     """The cells that may stand beside a published number, the closest first."""
     cell = _cell(row)
-    return [cell, cell._replace(dataset=_COPY)] if row.dataset == "cifar100" else [cell]
+    if cell.dataset in (*_MOONS.values(), *_SHOTS):
+        return [cell]
+    names = [cell.dataset, _COPY] if cell.dataset == "cifar100" else [cell.dataset]
+    return [cell._replace(dataset=name + ending) for ending in ("_all", "") for name in names]
 
 
 def _cell(row: PublishedValue) -> Cell:
@@ -36,14 +40,20 @@ def _cell(row: PublishedValue) -> Cell:
     return Cell(dataset, model, method, split, None)
 
 
-def annotated(note: str, cell: Cell, members: int) -> str:
+def annotated(note: str, config: Config, cell: Cell, members: int) -> str:
+    notes = [note] if note else []
     left_open = cell.dataset in _MOONS.values() or cell.method == "lora_de"
-    ours = "the paper leaves this recipe open, so it is ours"
-    copy = "our copy has 123 images in another order, so it holds out other validation images"
-    notes = [note, ours * (left_open or cell.evaluate_on == "quartiles")]
+    if left_open or cell.evaluate_on == "quartiles":
+        notes.append("the paper leaves this recipe open, so it is ours")
+    elif (dataset := config.datasets.get(cell.dataset)) and dataset.validation:
+        notes.append(f"we held out {dataset.validation:.0%} of the training images")
+    if cell.dataset.startswith("stanford_cars"):
+        notes.append("the paper does not say which random crops it uses, so they are our choice")
     if members not in (1, _MEMBERS):
         notes.append(f"our ensemble has {members} members, and the paper's has {_MEMBERS}")
-    return "; ".join(filter(None, [*notes, copy * (cell.dataset == _COPY)]))
+    if cell.dataset.startswith(_COPY):
+        notes.append("our copy has 123 images in another order")
+    return "; ".join(notes)
 
 
 def follows_paper(jobs: VisionJobs, cell: Cell) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from selgap.config.schema import PIECES, PieceConfig, TrainingConfig
+from selgap.config.schema import PIECES, Config, PieceConfig, TrainingConfig
 from selgap.errors import InputError
 from selgap.files import Json
 from selgap.planning.graph import Graph
@@ -18,17 +18,8 @@ _STANDARD = (
 
 class Recipes:
     def __init__(self, graph: Graph, dataset: str, model: str, method: str) -> None:
-        config = graph.config
-        self._graph, self._method, spec = graph, config.methods[method], config.models[model]
-        self._merged: Json = {}
-        for part in (
-            config.training,
-            config.objectives[self._method.objective].training,
-            spec.training,
-            config.datasets[dataset].training,
-            spec.training_on.get(dataset, TrainingConfig()),
-        ):
-            self._merged |= part.model_dump(exclude_none=True)
+        self._graph, self._method = graph, graph.config.methods[method]
+        self._merged = _merged(graph.config, dataset, model, self._method.objective)
         own = self._method.training.model_dump(exclude_none=True)
         self._changed = {k: v for k, v in own.items() if v != self._merged.get(k)}
         self._merged |= own
@@ -42,7 +33,7 @@ class Recipes:
         words = [self._method.objective, *["distilled"] * bool(self._method.teacher)]
         for key, value in self._changed.items():
             words += self._names(key) if key in PIECES and value else [key]
-        return "_".join(words)
+        return "_".join([*words, "pilot"] if self._graph.pilot else words)
 
     @property
     def definitions(self) -> list[str]:
@@ -62,6 +53,10 @@ class Recipes:
         recipe = Recipe(**self._merged | named)
         if teacher := self._method.teacher:
             recipe = replace(recipe, distillation=Distillation(teacher.temperature, teacher.weight))
+        if pilot := self._graph.pilot:
+            history, snapshots = min(recipe.history, 2), recipe.snapshots[:1]
+            recipe = replace(recipe, epochs=pilot.epochs, most_steps=pilot.steps)
+            recipe = replace(recipe, history=history, snapshots=snapshots)
         if not recipe.snapshots:
             return recipe
         earlier = {epoch for epoch in recipe.snapshots if epoch < recipe.epochs}
@@ -75,6 +70,34 @@ class Recipes:
         section = getattr(self._graph.config, PIECES[key])
         pieces = [piece(self._graph, section[name]) for name in self._names(key)]
         return [own for own in pieces if own.options or own.definition not in _STANDARD]
+
+
+def _merged(config: Config, dataset: str, model: str, objective: str) -> Json:
+    """For each key, the last part that the user has set, or else the last part."""
+    spec = config.models[model]
+    of_model, of_dataset = ("models", model, "training"), ("datasets", dataset, "training")
+    of_both = ("models", model, "training_on", dataset)
+    parts = {
+        ("training",): config.training,
+        ("objectives", objective, "training"): config.objectives[objective].training,
+        of_model: spec.training,
+        of_dataset: config.datasets[dataset].training,
+        of_both: spec.training_on.get(dataset, TrainingConfig()),
+    }
+    merged: Json = {}
+    for key in TrainingConfig.model_fields:
+        values = {at: own for at, part in parts.items() if (own := getattr(part, key)) is not None}
+        set_by_user = [at for at in values if (*at, key) in config.own_keys]
+        is_contested = {of_model, of_dataset} <= set(set_by_user) and of_both not in set_by_user
+        if is_contested and values[of_model] != values[of_dataset]:
+            raise InputError(
+                f"`{key}` is {values[of_model]} for the model `{model}`, and {values[of_dataset]} "
+                f"for the dataset `{dataset}`. Say which holds for the two together, in "
+                f"`models.{model}.training_on.{dataset}.{key}`."
+            )
+        if values:
+            merged[key] = values[(set_by_user or list(values))[-1]]
+    return merged
 
 
 def piece(graph: Graph, spec: PieceConfig) -> Piece:

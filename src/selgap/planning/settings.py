@@ -20,6 +20,8 @@ class Framing:
     padding: int
     flip: bool
     size: int | None
+    scale: list[float] | None = None  # with `ratio`, a random resized crop in training
+    ratio: list[float] | None = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class Recipe:
     average: Piece | None = None
     distillation: Distillation | None = None
     bfloat16: bool = False
+    most_steps: int | None = None  # in each epoch of a pilot, which also stops and resumes once
 
 
 @dataclass(frozen=True)
@@ -136,6 +139,7 @@ class Prepare:
     validation: float
     train_rows: int | None
     leave_out: list[str]
+    split_again: bool = False  # sets it apart from a job that an earlier release got wrong
 
 
 @dataclass(frozen=True)
@@ -186,6 +190,7 @@ class Predict:
     checkpoints: int = 0
     seed: int = 0
     scaling: Scaling | None = None
+    most_rows: int | None = None  # of each split, in a pilot
 
 
 @dataclass(frozen=True)
@@ -219,6 +224,7 @@ class FineTune:
     prompting: Prompting
     batch_tokens: int
     device: Device
+    most_rows: int | None = None  # in a pilot, which also stops and resumes once
 
 
 @dataclass(frozen=True)
@@ -231,6 +237,7 @@ class Extract:
     batch_tokens: int
     device: Device
     generation: Generation | None = None  # in place of the logits of option letters
+    most_rows: int | None = None  # in a pilot
 
 
 @dataclass(frozen=True)
@@ -248,9 +255,12 @@ class SelectQuestions:
 
 @dataclass(frozen=True)
 class Calibrate:
+    """The calibrator is fitted on the validation rows, or cross-fitted on the split `crossed`."""
+
     stage: ClassVar[str] = "calibrate"
     calibrator: str | None
     options: Json | None = None
+    crossed: str | None = None
 
 
 @dataclass(frozen=True)
@@ -267,6 +277,7 @@ class Decompose:
     fit: str | None = None
     options: Json | None = None
     fit_on: Literal["validation", "train"] = "validation"
+    crossed: str | None = None  # the split that it is cross-fitted on, for want of validation rows
 
 
 @dataclass(frozen=True)

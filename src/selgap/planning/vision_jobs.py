@@ -1,7 +1,8 @@
 """The jobs behind a vision model's predictions: prepare, embed, train and predict."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 from typing import Literal
 
 from selgap.config.schema import LoadedConfig, WeightsConfig, listed
@@ -22,6 +23,7 @@ from selgap.planning.settings import (
     Trace,
     Train,
 )
+from selgap.store.earlier_splits import LOADERS, was_split_wrongly
 from selgap.store.job import AnyJob, Hints, Job, numbered
 
 Kind = Literal["plain", "snapshots", "history", "train"]
@@ -31,7 +33,13 @@ _LINEAR = Network("selgap.vision.models:linear", {})
 class VisionJobs:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.config = graph, graph.config
-        for name in ("inputs", "_train", "predict", "recipes"):  # twenty methods ask for each run
+        for name in (
+            "prepare",
+            "inputs",
+            "_train",
+            "predict",
+            "recipes",
+        ):  # twenty methods ask for each run
             setattr(self, name, cache(getattr(self, name)))
         firsts: dict[str, str] = {}
         self._first_alike = {
@@ -45,7 +53,15 @@ class VisionJobs:
         options = graph.options(spec.loader, spec.options)
         settings = Prepare(spec.loader, options, spec.validation, spec.train_rows, spec.leave_out)
         source = graph.download(spec.source)
-        return graph.add(dataset, settings, [spec.loader], Hints(dataset), source=source)
+        add = partial(graph.add, dataset)
+        job = add(settings, [spec.loader], Hints(dataset), source=source)
+        if spec.loader not in LOADERS or not (source and source.hints.path):
+            return job
+        again = replace(job, settings=replace(settings, split_again=True))
+        if not (again.folder.is_dir() or was_split_wrongly(job.folder, Path(source.hints.path))):
+            return job
+        del graph.jobs[job.address]
+        return add(again.settings, [spec.loader], Hints(dataset), source=source)
 
     def derive(self, dataset: str, name: str, spec: LoadedConfig) -> Job[Derive]:
         """Shifted inputs, other labels or annotations, for the rows of a prepared dataset."""
@@ -145,6 +161,8 @@ class VisionJobs:
             name, hints = f"{name}-history", replace(hints, reads=("history",))
         elif kind == "train":
             settings, name = replace(settings, training_rows=True), f"{name}-train"
+        if self.graph.pilot and kind != "train":  # a student needs its teacher on every row
+            settings = replace(settings, most_rows=self.graph.pilot.rows)
         if specs := [self.config.predictors[own] for own in prediction]:
             pieces = [piece(self.graph, spec) for spec in specs]
             settings = replace(settings, predictors=pieces, seed=getattr(run.settings, "seed", 0))
@@ -194,7 +212,10 @@ class VisionJobs:
     def _framing(self, dataset: str, model: str) -> Framing:
         view = self.config.datasets[dataset].view
         size = self.config.models[model].input_size or view.size
-        return Framing(view.crop, view.padding, view.flip, size)
+        framing = Framing(view.crop, view.padding, view.flip, size)
+        if view.scale:
+            return replace(framing, scale=list(view.scale), ratio=list(view.ratio))
+        return framing
 
     def _device(self, dataset: str) -> Device:
         return self.config.datasets[dataset].device or self.graph.device

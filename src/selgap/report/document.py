@@ -10,11 +10,12 @@ from selgap.report.conclusions import budget_paragraphs, claim_verdicts
 from selgap.report.html import template
 from selgap.report.provenance import provenance
 from selgap.report.tables import build
+from selgap.report.trials import trial_rows
 
 
 def render(settings: WriteReport, figures: Path, folders: list[str]) -> str:
     tables = {name: build(name, table) for name, table in settings.tables.items()}
-    claims = settings.tables["claims"].rows
+    claims = settings.tables["claims"].rows if "claims" in tables else None
     if isinstance(claims, ClaimRows) and not any(claim.tests for claim in claims.claims):
         del tables["claims"]  # the preset asks for no verdict
     images = {
@@ -31,4 +32,6 @@ def render(settings: WriteReport, figures: Path, folders: list[str]) -> str:
         tables=tables,
         config=yaml.safe_dump(settings.config, sort_keys=False, allow_unicode=True),
         provenance=provenance(folders),
+        pilot_of=settings.pilot_of,
+        trials=trial_rows(settings.trials),
     )

@@ -16,6 +16,7 @@ class Provenance(NamedTuple):
     questions: list[dict[str, str]]
     versions: dict[str, list[str]]
     hardware: list[str]
+    copies: dict[str, int]
     jobs: int
     minutes: float
 
@@ -33,6 +34,7 @@ def provenance(folders: Iterable[str]) -> Provenance:
         [{"Questions": r.name, **r.facts} for r in receipts if r.stage == "prepare_questions"],
         {name: sorted(used) for name, used in sorted(versions.items())},
         sorted(hardware),
+        {r.name: r.facts["copies"] for r in receipts if r.facts.get("copies")},
         len(receipts),
         sum(receipt.seconds for receipt in receipts) / 60,
     )

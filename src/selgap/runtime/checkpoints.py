@@ -1,11 +1,16 @@
 """The state that lets an interrupted run go on as if nothing had happened."""
 
+import gc
 import io
 import logging
 import signal
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import torch
 
@@ -17,6 +22,32 @@ CHECKPOINT = "checkpoint.pt"
 RECORD = "training.json"  # written last: with it, a run is finished
 Progress = dict[str, Any]  # stored in the checkpoint as it is: `step`, and what else the loop keeps
 _STOPS = (signal.SIGTERM, signal.SIGINT)
+Outcome = TypeVar("Outcome")
+
+
+class _RehearsedError(Exception):
+    """The stop that a pilot asked for."""
+
+
+@dataclass
+class Rehearsal:
+    """A pilot's training stops at this `step`, and starts again from its checkpoint."""
+
+    step: int | None
+    resumed_at: int | None = None
+
+    def run(self, training: Callable[[], Outcome]) -> Outcome:
+        token = _REHEARSAL.set(self)
+        try:
+            with suppress(_RehearsedError):
+                return training()
+            gc.collect()  # the first model must leave the GPU before the second comes
+            return training()
+        finally:
+            _REHEARSAL.reset(token)
+
+
+_REHEARSAL: ContextVar[Rehearsal | None] = ContextVar("rehearsal", default=None)
 
 
 class Checkpoints:
@@ -56,11 +87,14 @@ class Checkpoints:
         if state["cuda_random"] is not None:
             torch.cuda.set_rng_state(state["cuda_random"])
         log.info("Resuming at step %d", state["progress"]["step"])
+        if rehearsal := _REHEARSAL.get():
+            rehearsal.resumed_at = state["progress"]["step"]
         return state["progress"]
 
     def offer(self, progress: Progress) -> None:
-        stopping = self.stopping
-        if not stopping and time.monotonic() - self.saved < self.seconds:
+        stopping, rehearsal = self.stopping, _REHEARSAL.get()
+        is_rehearsed = rehearsal and rehearsal.step == progress["step"]
+        if not (stopping or is_rehearsed) and time.monotonic() - self.saved < self.seconds:
             return
         state = {
             "version": FORMATS["training"],
@@ -77,3 +111,6 @@ class Checkpoints:
         if stopping:
             stop = KeyboardInterrupt if stopping == signal.SIGINT else InterruptedError
             raise stop(f"Stopped at step {progress['step']}. Run again to resume.")
+        if rehearsal and is_rehearsed:
+            rehearsal.step = None
+            raise _RehearsedError

@@ -1,7 +1,9 @@
-"""Doing with a smaller batch where the GPU's memory runs out."""
+"""What fits in the host's memory, and doing with a smaller batch where the GPU's runs out."""
 
 import logging
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 import torch
@@ -10,6 +12,16 @@ from selgap.errors import InputError
 
 log = logging.getLogger(__name__)
 Outcome = TypeVar("Outcome")
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def spare_host_bytes() -> float:
+    """Half of a SLURM job's memory. Otherwise a quarter of the machine's, which jobs share."""
+    if megabytes := int(os.environ.get("SLURM_MEM_PER_NODE", 0)):
+        return megabytes * 2**20 / 2
+    whole = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
+    return (whole if limit == "max" else min(whole, int(limit))) / 4
 
 
 def halving(work: Callable[[int], Outcome], size: int) -> tuple[Outcome, int]:

@@ -1,7 +1,9 @@
-"""Ensemble the members, fit a calibrator on the validation rows, and apply it to the others."""
+"""Ensemble the members, and calibrate each row by a fit that did not see it."""
 
 from dataclasses import replace
+from functools import partial
 
+from selgap.analysis.crossfit import CrossFit
 from selgap.definitions import load
 from selgap.planning.settings import Calibrate
 from selgap.results import attempt
@@ -14,12 +16,13 @@ def run(job: Job[Calibrate]) -> None:
 
 
 def _calibrate(job: Job[Calibrate]) -> None:
-    members, calibration = job.numbered_inputs("member"), None
-    if calibrator := job.settings.calibrator:
-        validation = read_members(job.numbered_inputs("validation"), "validation")
-        calibration = load(calibrator)(validation, **job.settings.options or {})
+    settings, members, calibration = job.settings, job.numbered_inputs("member"), None
+    if settings.calibrator:
+        fit = partial(load(settings.calibrator), **settings.options or {})
+        known = read_members(job.numbered_inputs("validation"), settings.crossed or "validation")
+        calibration = CrossFit(known).calibration(fit) if settings.crossed else fit(known)
     for split in split_names(members[0]):
-        if calibration and split == "validation":
+        if calibration and split == "validation" and not settings.crossed:
             continue  # what was fitted on these rows is never evaluated on them
         rows = read_members(members, split)
         rows = calibration(rows) if calibration else rows

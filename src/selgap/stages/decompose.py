@@ -1,9 +1,11 @@
 """Measure one method's predictions on one split: areas, calibration and the error budget."""
 
 from dataclasses import replace
+from functools import partial
 
 from selgap import checks
 from selgap.analysis.bootstrap import Bootstrap
+from selgap.analysis.crossfit import CrossFit
 from selgap.analysis.measure import Measurement
 from selgap.analysis.registry import build
 from selgap.analysis.scores import Score
@@ -40,10 +42,11 @@ def _measure(job: Job[Decompose]) -> None:
 
 def score_of(job: Job[Decompose] | Job[Witness]) -> Score:
     settings = job.settings
-    if settings.fit:
-        fitted_on = read_split(job.input(settings.fit_on), settings.fit_on)
-        return build(settings.fit, fitted_on, **settings.options or {})
-    return build(settings.score)
+    if not settings.fit:
+        return build(settings.score)
+    fit = partial(build, settings.fit, **settings.options or {})
+    known = read_split(job.input(settings.fit_on), settings.crossed or settings.fit_on)
+    return partial(CrossFit(known).scores, fit) if settings.crossed else fit(known)
 
 
 def rows_of(job: Job[Decompose] | Job[Witness]) -> tuple[Predictions, Array | None]:

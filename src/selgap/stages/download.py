@@ -6,6 +6,8 @@ from selgap.data import sources
 from selgap.errors import InputError
 from selgap.files import Json
 from selgap.planning.settings import Download
+from selgap.store.contents import Contents
+from selgap.store.edits import remember
 from selgap.store.job import Job
 
 
@@ -15,7 +17,11 @@ def run(job: Job[Download]) -> Json:
         return sources.link(target, Path(hints.path))
     files = job.settings.files
     if copy := sources.local_copy(hints.subfolder, files, list(hints.folders), hints.lookalikes):
-        return sources.link(target, copy)
+        facts = sources.link(target, copy)
+        if not all(files.values()):
+            remember(job.folder, files, contents := Contents())
+            contents.save()
+        return facts
     if target.is_symlink():
         target.unlink()
     try:

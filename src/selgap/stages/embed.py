@@ -6,20 +6,22 @@ import torch
 
 from selgap.data.dataset import Dataset
 from selgap.errors import InputError
+from selgap.files import Json
 from selgap.planning.settings import Embed
 from selgap.runtime import devices
+from selgap.runtime.pace import Pace
 from selgap.store.job import Job
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import Encoder, place
 from selgap.vision.extraction import embed
 
 
-def run(job: Job[Embed]) -> None:
+def run(job: Job[Embed]) -> Json:
     device, view = devices.require(job.settings.device), job.settings.view
     dataset = Dataset.load(job.input("data"))
-    splits, encoder = {}, None
+    splits, encoder, pace = {}, None, Pace()
     for name, split in dataset.splits.items():
-        batches = Batches(split.inputs, view, device)
+        batches = Batches(split.inputs, view, device, pace)
         if encoder is None:
             sample = batches.get(torch.arange(1))
             encoder = Encoder(job.settings.model, sample, job.input("weights") / "files")
@@ -28,3 +30,4 @@ def run(job: Job[Embed]) -> None:
             place(encoder, device)
         splits[name] = replace(split, inputs=embed(encoder, batches))
     Dataset(dataset.classes, splits).save(job.folder)
+    return pace.facts()

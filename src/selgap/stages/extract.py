@@ -1,22 +1,25 @@
 """Store a language model's `Predictions` for one shard of one split."""
 
 import json
+import time
 
+from selgap.data.dataset import spread
 from selgap.data.questions import OpenQuestion, Question, QuestionSet
 from selgap.definitions import load
 from selgap.errors import InputError
-from selgap.files import write_text
+from selgap.files import Json, write_text
 from selgap.language.answering import answer
 from selgap.language.first_token import extract
 from selgap.language.networks import load_model
 from selgap.language.prompts import Prompter
 from selgap.planning.settings import Extract
 from selgap.runtime import devices
+from selgap.runtime.pace import Pace
 from selgap.splits import split_file
 from selgap.store.job import Job
 
 
-def run(job: Job[Extract]) -> None:
+def run(job: Job[Extract]) -> Json:
     settings, weights = job.settings, job.input("weights") / "files"
     device, questions = (
         devices.require(settings.device),
@@ -35,7 +38,8 @@ def run(job: Job[Extract]) -> None:
         from peft import PeftModel
 
         model = PeftModel.from_pretrained(model, adapter / "adapter").get_base_model().eval()
-    own, shots = split[start:stop], questions.splits["shots"]
+    own = [split[start + row] for row in spread(stop - start, settings.most_rows)]
+    shots, started = questions.splits["shots"], time.monotonic()
     if generation := settings.generation:
         judge = job.optional_input("equivalence")
         same = load(generation.equivalence)(judge and judge / "files", device)
@@ -44,3 +48,7 @@ def run(job: Job[Extract]) -> None:
     else:
         rows = extract(model, prompter, own, shots, questions.width, settings.batch_tokens)
     rows.save(split_file(job.folder, settings.split))
+    facts = Pace(len(own), time.monotonic() - started, prompter.seconds).facts()
+    if "option_mass" in rows.scores:
+        facts["option_mass"] = float(rows.scores["option_mass"].mean())
+    return {"rows": stop - start, **facts}

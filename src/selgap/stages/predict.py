@@ -7,13 +7,14 @@ import torch
 
 from selgap.analysis.dynamics import with_dynamics
 from selgap.checks import Array
-from selgap.data.dataset import Dataset
+from selgap.data.dataset import Dataset, spread
 from selgap.definitions import bound
 from selgap.files import Json
 from selgap.planning.settings import Predict
 from selgap.predictions import Predictions
 from selgap.results import attempt
 from selgap.runtime import devices
+from selgap.runtime.pace import Pace
 from selgap.splits import split_file
 from selgap.store.job import Job
 from selgap.vision.batches import Batches
@@ -25,17 +26,20 @@ from selgap.vision.stored import trained_model
 log = logging.getLogger(__name__)
 
 
-def run(job: Job[Predict]) -> None:
-    attempt(_store, job)
+def run(job: Job[Predict]) -> Json | None:
+    return attempt(_store, job)
 
 
-def _store(job: Job[Predict]) -> None:
+def _store(job: Job[Predict]) -> Json:
     settings, trained = job.settings, job.input("run")
     device, dataset = devices.require(settings.device), Dataset.load(job.input("data"))
     splits = dataset.splits
     names = ["validation", "test"] if settings.epochs else [n for n in splits if n != "train"]
     names = ["train"] if settings.training_rows else names
-    batches = {name: Batches(splits[name].inputs, settings.view, device) for name in names}
+    whole, pace = {"rows": sum(len(splits[name].labels) for name in names)}, Pace()
+    if most := settings.most_rows:
+        splits = {name: own.take(spread(len(own.labels), most)) for name, own in splits.items()}
+    batches = {name: Batches(splits[name].inputs, settings.view, device, pace) for name in names}
     predictors = [bound(predictor) for predictor in settings.predictors]
 
     def predicted(model: Model, name: str, facts: Json, kept: tuple[Path, ...] = ()) -> Predictions:
@@ -47,7 +51,7 @@ def _store(job: Job[Predict]) -> None:
         own = OwnModel(settings.model, settings.scaling, sample, classes, trained / "files")
         for name in names:
             predicted(own, name, {"run": trained.name}).save(split_file(job.folder, name))
-        return
+        return whole | pace.facts()
 
     model, record = trained_model(job, dataset, batches[names[0]])
     history: dict[str, list[Array]] = {name: [] for name in names}
@@ -70,4 +74,6 @@ def _store(job: Job[Predict]) -> None:
             rows = predicted(model, name, provenance, kept)
             if settings.history:
                 rows = with_dynamics(rows, history[name])
-            rows.save(split_file(job.folder, name, epoch))
+            # Features that a GPU computed in half precision compress to about half.
+            rows.save(split_file(job.folder, name, epoch), compressed=epoch is not None)
+    return whole | pace.facts()

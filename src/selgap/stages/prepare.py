@@ -1,13 +1,20 @@
 """Load a dataset, hold out its validation rows, and store it as arrays."""
 
-from selgap.data.dataset import Dataset, stratified
+import logging
+
+from selgap.data.copies import separated
+from selgap.data.dataset import Dataset, Split, stratified
 from selgap.definitions import load
 from selgap.errors import InputError
+from selgap.files import Json
+from selgap.planning.selections import require_splits
 from selgap.planning.settings import Prepare
 from selgap.store.job import Job
 
+log = logging.getLogger(__name__)
 
-def run(job: Job[Prepare]) -> None:
+
+def run(job: Job[Prepare]) -> Json:
     settings = job.settings
     source = {"folder": job.input("source") / "files"} if "source" in job.inputs else {}
     dataset = load(settings.loader)(**source, **settings.options)
@@ -16,12 +23,14 @@ def run(job: Job[Prepare]) -> None:
     if settings.leave_out:
         dataset = dataset.without(settings.leave_out)
     splits = dict(dataset.splits)
-    if "validation" not in splits:
-        held_out, kept = stratified(splits["train"].labels, settings.validation)
-        splits |= {
-            "train": splits["train"].take(kept),
-            "validation": splits["train"].take(held_out),
-        }
+    if settings.validation and "validation" not in splits:
+        train = splits["train"]
+        held_out, kept = stratified(train.labels, settings.validation, train.copies)
+        splits |= {"train": train.take(kept), "validation": train.take(held_out)}
+    require_splits(job.name, job.hints.splits, splits)
+    given, splits = _count(splits), separated(Dataset(dataset.classes, splits)).splits
+    if copies := given - _count(splits):
+        log.warning("%d rows are left out: each is a copy of a row that judges the model.", copies)
     if wanted := settings.train_rows:
         labels = splits["train"].labels
         if wanted > len(labels):
@@ -30,3 +39,8 @@ def run(job: Job[Prepare]) -> None:
             )
         splits["train"] = splits["train"].take(stratified(labels, wanted / len(labels))[0])
     Dataset(dataset.classes, splits).save(job.folder)
+    return {"copies": copies}
+
+
+def _count(splits: dict[str, Split]) -> int:
+    return sum(len(split.labels) for split in splits.values())

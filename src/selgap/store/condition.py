@@ -51,6 +51,8 @@ def inspect(folder: Path, own_path: str | None = None, thorough: bool = False) -
         moved = own_path and link.is_symlink() and str(link.readlink()) != own_path
         return Condition(receipt, "its files have moved" if moved or not link.exists() else None)
     lacks: set[Part] = {"features"} if receipt.without_features else set()
+    if receipt.facts.get("without_history"):
+        lacks.add("history")
     for name, fault in _faults(folder, receipt, thorough).items():
         parts = {part for pattern, part in _PARTS.items() if fnmatchcase(name, pattern)}
         if not parts:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,7 @@ class Contents:
         with suppress(OSError, ValueError):
             self._known = json.loads(_CACHE.read_text())
         self._unsaved = False
+        self._writes: list[Callable[[], None]] = []
         self._of_path = cache(self._digest)
 
     def digest(self, root: Path, stage: str, name: str) -> str:
@@ -37,25 +39,39 @@ class Contents:
             raise InputError(f"{root} does not exist. Correct its path in the config.")
         return max(imported, key=lambda receipt: receipt.finished).settings["contents"]
 
+    def checksum(self, path: Path) -> str:
+        stat = path.stat()
+        state = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+        if self._known.get(str(path), [])[:-1] != state:
+            self._known[str(path)] = [*state, receipts.checksum(path)[1]]
+            self._unsaved = True
+        return str(self._known[str(path)][-1])
+
+    def when_saved(self, write: Callable[[], None]) -> None:
+        """Planning alone writes nothing."""
+        self._writes.append(write)
+
     def save(self) -> None:
+        while self._writes:
+            self._writes.pop()()
         if self._unsaved:
             write_text(_CACHE, json.dumps(self._known))
             self._unsaved = False
 
     def _digest(self, root: Path) -> str:
-        listing = []
-        for path in _files(root):
-            stat = path.stat()
-            state = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
-            if self._known.get(str(path), [])[:-1] != state:
-                self._known[str(path)] = [*state, receipts.checksum(path)[1]]
-                self._unsaved = True
-            listing.append((path.relative_to(root).as_posix(), self._known[str(path)][-1]))
-        return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
+        files = visible_files(root)
+        return digest_of(
+            [(path.relative_to(root).as_posix(), self.checksum(path)) for path in files]
+        )
 
 
-def _files(root: Path) -> list[Path]:
+def digest_of(listing: list[tuple[str, str]]) -> str:
+    return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
+
+
+def visible_files(root: Path) -> Iterator[Path]:
     if not root.is_dir():
-        return [root]
-    visible = sorted(path for path in root.iterdir() if not path.name.startswith("."))
-    return [file for path in visible for file in _files(path)]
+        yield root
+        return
+    for path in sorted(path for path in root.iterdir() if not path.name.startswith(".")):
+        yield from visible_files(path)

@@ -35,8 +35,14 @@ def explain(work: Work, jobs: Iterable[AnyJob]) -> list[str]:
 
 
 def faults(work: Work, idle: Iterable[AnyJob]) -> list[str]:
-    """The damage in finished jobs that no job is about to read."""
+    """The damage in finished jobs that no job is about to read, and those that are reused."""
     fetched = ("download", "fetch_weights")  # a data folder may well be detached by now
+    idle = list(idle)
+    kept = [
+        job
+        for job in idle
+        if job.stage in COSTLY and work.is_done(job) and not (job.folder / RECEIPT).exists()
+    ]
     damaged = sorted(
         (job.address, fault)
         for job in idle
@@ -45,6 +51,12 @@ def faults(work: Work, idle: Iterable[AnyJob]) -> list[str]:
     lines = [f"In {address}, {fault}." for address, fault in damaged[:_MOST_FAULTS]]
     if len(damaged) > _MOST_FAULTS:
         lines.append(f"{len(damaged) - _MOST_FAULTS} more jobs have missing or damaged files.")
+    if kept:
+        lines.insert(
+            0,
+            f"{_counted(kept)} had finished, and only the receipts were deleted. The weights and "
+            "other files are reused. To start over, add `--forceall`, or delete the folder `runs`.",
+        )
     if damaged:
         lines.append(
             "Such a job is made again when something needs it. To do that now, add "
@@ -126,6 +138,8 @@ def _differences(
     for key in sorted(now.keys() | then.keys()):
         if key == "contents" and now.get(key) != then.get(key):
             yield f"the files of `{job.name}` have changed"
+        elif key == "split_again" and now.get(key) != then.get(key):
+            yield f"`{job.name}` had copies of a row in several splits, or its folders were misread"
         elif now.get(key) != then.get(key):
             yield f"`{key}` was {then.get(key, 'not set')} and is now {now.get(key, 'not set')}"
     for definition, identity in job.code.items():

@@ -19,6 +19,14 @@ from selgap.store.wording import without_messages
 _NOT_FOLLOWED = {("selgap.files", "FORMATS"), ("selgap.store.job", "Job")}
 
 
+class Write(NamedTuple):
+    """A line of a module that sets the `target`, which lies outside the function that it is in."""
+
+    module: str
+    line: int
+    target: Place
+
+
 class Visit(NamedTuple):
     """The text that stands for a name, and the names that it and its decorators reach."""
 
@@ -26,6 +34,7 @@ class Visit(NamedTuple):
     reached: Sequence[Place] = ()
     decorators: Sequence[Place] = ()
     attributes: frozenset[str] = frozenset()
+    writes: frozenset[Write] = frozenset()
 
 
 class Code:
@@ -96,11 +105,36 @@ class Code:
         """
         read = self._closure(roots, package, known, decorators=False)
         shared = {place for place in read if self._can_hold_entries(place, package, known)}
-        return [
+        imported = sorted(self._imported({module for module, _ in read}, package))
+        fillers = [
             place
-            for module in sorted(self._imported({module for module, _ in read}, package))
+            for module in imported
             for place, hooks in self._hooks(module, package, known)
             if place not in read and shared & self._closure(hooks, package, known).keys()
+        ]
+        return fillers or self._writers(imported, roots, package, known)
+
+    def _writers(
+        self, imported: list[str], roots: list[Place], package: str, known: Container[str]
+    ) -> list[Place]:
+        """Code that runs on import and sets what the roots read, as in `settings.WIDTH = 2`."""
+
+        def writes(visits: dict[Place, Visit]) -> set[Write]:
+            return {write for visit in visits.values() for write in visit.writes}
+
+        read = self._closure(roots, package, known)
+        modules, counted = {module for module, _ in read}, writes(read)
+
+        def matters(target: Place) -> bool:
+            is_library = not self.is_followed(target[0], package)  # anything may read its state
+            return is_library or target in read or (target[1] == WHOLE and target[0] in modules)
+
+        return [
+            (module, name)
+            for module in imported
+            for name in ("", *syntax.computed_names(self._parsed(module)))
+            for write in writes(self._closure([(module, name)], package, known)) - counted
+            if matters(write.target)
         ]
 
     def _can_hold_entries(self, place: Place, package: str, known: Container[str]) -> bool:
@@ -172,7 +206,18 @@ class Code:
             self._named(body, module, package),
             self._named(decorators, module, package) if decorators else (),
             frozenset(node.attr for node in nodes if isinstance(node, ast.Attribute)),
+            frozenset(() if module.startswith("selgap.") else self._writes(nodes, module, package)),
         )
+
+    def _writes(self, nodes: list[ast.AST], module: str, package: str) -> Iterator[Write]:
+        local_imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+        always = len(self._named(local_imports, module, package))  # as after `import *`
+        for node in nodes:
+            if isinstance(node, ast.Global):
+                yield from (Write(module, node.lineno, (module, name)) for name in node.names)
+            elif target := syntax.target_of(node):
+                places = self._named([*local_imports, *syntax.walk(target)], module, package)
+                yield from (Write(module, target.lineno, place) for place in places[always:])
 
     def _named(self, nodes: list[ast.AST], module: str, package: str) -> list[Place]:
         parsed = self._parsed(module)

@@ -11,6 +11,11 @@ from selgap.config.schema import OriginConfig
 
 # The stages that run a model, whose work is worth keeping and explaining.
 COSTLY = ("train", "fine_tune", "embed", "predict", "extract")
+# The stages that fetch or prepare data, which a pilot shares with the real run.
+DATA = (
+    *("download", "fetch_weights", "read"),
+    *("prepare", "derive", "prepare_questions", "select_questions"),
+)
 # What a finished job may be without, and still serve the jobs that do not read it.
 Part = Literal["features", "history", "snapshots"]
 
@@ -29,6 +34,9 @@ class Hints:
     dataset: str | None = None
     model: str | None = None
     reads: tuple[Part, ...] = ()
+    discards: tuple[Part, ...] = ()  # a training's history, or the snapshots that a job has read
+    is_trial: bool = False  # of a pilot
+    splits: tuple[str, ...] = ()  # that a loader must give
     checkpoint_seconds: float = 0
     passes: int = 1  # how many times the work of a plain step or prediction
     path: str | None = None  # of the user's own file or folder
@@ -36,6 +44,7 @@ class Hints:
     subfolder: str = ""
     lookalikes: dict[str, dict[str, str | None]] = field(default_factory=dict)  # by source
     origins: tuple[OriginConfig, ...] = ()
+    commit: str | None = None  # what `main` of a model on Hugging Face stands for
     offline: bool = False
     retries: int = 0
 

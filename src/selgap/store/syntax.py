@@ -68,6 +68,26 @@ def index(module: str, path: Path, tree: ast.Module) -> Module:
     return parsed
 
 
+def computed_names(module: Module) -> list[str]:
+    """Those whose assignment calls something when the module is imported."""
+    return [
+        name
+        for name, statements in module.definitions.items()
+        for statement in statements
+        if isinstance(statement, ast.Assign | ast.AnnAssign)
+        and any(isinstance(node, ast.Call) for node in walk(statement))
+    ]
+
+
+def target_of(node: ast.AST) -> ast.expr | None:
+    """What this node changes in place, as `a.b = 1`, `a[0] = 1` and `setattr(a, ...)` do."""
+    if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "setattr" and node.args:
+        return node.args[0]
+    if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+        return node if isinstance(node, ast.Attribute) else node.value
+    return None
+
+
 def imports(nodes: Iterable[ast.AST], module: str, path: Path) -> Iterator[tuple[str, Place]]:
     """What each alias means. One that starts with `WHOLE` counts whether or not it is used."""
     for node in nodes:

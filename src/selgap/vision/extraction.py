@@ -32,7 +32,7 @@ def embed(encoder: Encoder, batches: Batches) -> Array:
     encoder.eval()
 
     def features(size: int) -> Tensor:
-        return torch.cat([encoder(batches.get(rows)).cpu() for rows in _in_order(batches, size)])
+        return torch.cat([encoder(inputs).cpu() for inputs in _in_order(batches, size)])
 
     return halving(features, _BATCH_ROWS)[0].numpy()
 
@@ -71,8 +71,8 @@ def _one_pass(
     each: Pass, split: Split, provenance: Json, with_features: bool, size: int
 ) -> Predictions:
     model, features, outputs = each.model, [], []
-    for rows in _in_order(each.batches, size):
-        encoded, output = model.outputs(each.inputs(rows))
+    for inputs in _in_order(each.batches, size):
+        encoded, output = model.outputs(each.viewed(inputs))
         outputs.append(output.cpu())
         if with_features and encoded is not None:
             features.append(encoded.cpu())
@@ -93,8 +93,8 @@ def _one_pass(
 
 def _in_order(batches: Batches, size: int) -> Iterator[Tensor]:
     reported = time.monotonic()
-    for rows in torch.arange(len(batches)).split(size):
-        yield rows
+    for rows, inputs in batches.each(torch.arange(len(batches)).split(size)):
+        yield inputs
         if time.monotonic() - reported > 20:
             reported = time.monotonic()
             log.info("%d of %d rows", rows[-1] + 1, len(batches))

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from selgap.definitions import load
 from selgap.errors import InputError
+from selgap.files import followed
 from selgap.planning.settings import Network, Scaling
 from selgap.runtime.devices import autocast
 from selgap.vision.classifier import Model, place
@@ -32,7 +33,7 @@ class OwnModel(Model):
         super().__init__()
         self.classes = classes
         self.network = load(network.backbone)(tuple(sample.shape[1:]), **network.options)
-        _load_into(self.network, file.resolve())
+        _load_into(self.network, followed(file))
         for name, values in (("mean", scaling.mean), ("spread", scaling.std)):
             if len(values) not in (1, sample.shape[1]):
                 raise InputError(

@@ -35,7 +35,9 @@ class Pass:
     is_adapted: bool = False
 
     def inputs(self, rows: Tensor) -> Tensor:
-        inputs = self.batches.get(rows)
+        return self.viewed(self.batches.get(rows))
+
+    def viewed(self, inputs: Tensor) -> Tensor:
         for view in self.views:
             inputs = view(inputs)
         return inputs
@@ -150,4 +152,5 @@ def _with_modes_of(original: Model, model: Model) -> Model:
 def _shuffled(plain: Pass, batch_size: int) -> Iterator[Tensor]:
     """In a seeded order: a batch of one class, as in a sorted file, has the wrong statistics."""
     rows = torch.randperm(len(plain.batches))
-    return map(plain.inputs, rows.tensor_split(max(1, len(rows) // batch_size)))
+    parts = rows.tensor_split(max(1, len(rows) // batch_size))
+    return (plain.viewed(inputs) for _, inputs in plain.batches.each(parts))

@@ -3,7 +3,6 @@
 import logging
 import math
 import time
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -35,6 +34,7 @@ def train(
     folder: Path,
     checkpoint_seconds: float,
     teacher: Tensor | None = None,
+    keeps_history: bool = True,
 ) -> list[float]:
     """Train `model` in place, resuming from `folder` if it can. Return each epoch's mean loss."""
     device = batches.device
@@ -48,13 +48,14 @@ def train(
     take_step = bound(recipe.step) if recipe.step else plain
     average = bound(recipe.average)(model) if recipe.average else None
     scaler = torch.GradScaler(device.type, enabled=precision(device) == torch.float16)
-    parts = {"model": model, "optimiser": optimiser, "scaler": scaler}
-    parts |= {"average": average.model} if average else {}
+    state = {"model": model, "optimiser": optimiser, "scaler": scaler}
+    state |= {"average": average.model} if average else {}
     forward = torch.compile(model) if recipe.compile else model
-    steps = math.ceil(len(batches) / recipe.batch_size)
+    steps = min(math.ceil(len(batches) / recipe.batch_size), recipe.most_steps or len(batches))
     total = steps * recipe.epochs
     rising = int(recipe.warm_up * total)
-    history = {n: math.ceil(n * total / recipe.history) for n in range(1, recipe.history)}
+    kept = range(1, recipe.history) if keeps_history else ()
+    history = {number: math.ceil(number * total / recipe.history) for number in kept}
 
     def backward(batch: Batch, rows: Tensor, epoch: int) -> Tensor:
         outputs = forward(batch.inputs)
@@ -64,12 +65,13 @@ def train(
         return loss.detach()
 
     model.train()
-    with Checkpoints(folder / CHECKPOINT, checkpoint_seconds, **parts) as checkpoints:
+    with Checkpoints(folder / CHECKPOINT, checkpoint_seconds, **state) as checkpoints:
         progress: Progress = checkpoints.resume() or {"step": 0, "losses": [], "total": 0.0}
         reported = time.monotonic()
         for epoch in range(len(progress["losses"]), recipe.epochs):
             done = progress["step"] - epoch * steps
-            for rows, inputs in _epoch(batches, seed, epoch, steps, done):
+            parts, draws = _epoch(batches, recipe, seed, epoch)
+            for rows, inputs in batches.each(parts[done:], draws):
                 step, batch = progress["step"], unmixed(inputs)
                 rate = (
                     (step + 1) / rising
@@ -91,7 +93,7 @@ def train(
                     model.save(history_file(folder, number))
                 checkpoints.offer(progress)
 
-            mean_loss = float(progress["total"]) / len(batches)
+            mean_loss = float(progress["total"]) / sum(map(len, parts))
             if not math.isfinite(mean_loss):
                 raise InputError(
                     f"The loss turned {mean_loss} in epoch {epoch + 1}. Lower the learning rate "
@@ -107,18 +109,18 @@ def train(
 
     if average:
         model.load_state_dict(average.model.module.state_dict())
-        update_bn((inputs for _, inputs in _epoch(batches, seed, recipe.epochs, steps)), model)
+        once_more = batches.each(*_epoch(batches, recipe, seed, recipe.epochs))
+        update_bn((inputs for _, inputs in once_more), model)
     return progress["losses"]
 
 
 def _epoch(
-    batches: Batches, seed: int, epoch: int, steps: int, done: int = 0
-) -> Iterator[tuple[Tensor, Tensor]]:
-    """Each step's rows and inputs. They follow from the seed, so a resumed run repeats them."""
+    batches: Batches, recipe: Recipe, seed: int, epoch: int
+) -> tuple[tuple[Tensor, ...], Tensor]:
+    """Each step's rows, and each row's draws. They follow from the seed, as resuming needs."""
     generator = torch.Generator().manual_seed(seed * 100_003 + epoch)
     order = torch.randperm(len(batches), generator=generator).to(batches.rows_device)
-    draws = torch.rand(len(batches), 3, generator=generator).to(batches.device)
+    draws = torch.rand(len(batches), batches.draws_per_row, generator=generator)
     # Batches of near-equal size: a last one of a single row would break batch norm.
-    for rows in order.tensor_split(steps)[done:]:
-        index = rows.to(batches.device, non_blocking=True)
-        yield index, batches.get(rows, draws[index])
+    parts = order.tensor_split(math.ceil(len(batches) / recipe.batch_size))
+    return parts[: recipe.most_steps], draws.to(batches.device)

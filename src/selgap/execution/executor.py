@@ -1,23 +1,40 @@
-"""Snakemake's SLURM executor, mended so that it waits for no job that will never finish."""
+"""Snakemake's SLURM executor, which here starts jobs without a further Snakemake on the node,
+and waits for no job that will never finish."""
 
-import shlex
-from collections.abc import AsyncIterator, Iterator
+import os
+import sys
+import uuid
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from snakemake_executor_plugin_slurm import Executor as Plugin
+from snakemake_executor_plugin_slurm.utils import delete_slurm_environment
 from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
+from snakemake_interface_executor_plugins.settings import DeploymentMethod
 
 from selgap.cluster import slurm
 from selgap.cluster.slurm import Queued
+from selgap.cluster.submission import sbatch, submit
 from selgap.errors import InputError
+from selgap.execution import batch
+from selgap.execution.batch import Member, Submission
+from selgap.execution.client import Order
 
 _LONGEST_PAUSE = 60
 
 
 class Executor(Plugin):
     """The queue alone tells whether a job still lives: `sacct` shows a requeued one as ended."""
+
+    def __init__(self, workflow: Any, logger: Any) -> None:
+        # Within a job, the plugin drops all of SLURM's variables. Its commands may need these.
+        needed = {name: own for name, own in os.environ.items() if name.startswith("SLURM_CONF")}
+        if os.environ.get("SLURM_JOB_ID"):
+            delete_slurm_environment()
+            os.environ.update(needed)
+        super().__init__(workflow, logger)
 
     def __post_init__(self, test_mode: bool = False) -> None:
         self._checkpoints: dict[Any, list[int]] = {}
@@ -26,24 +43,37 @@ class Executor(Plugin):
         super().__post_init__(test_mode)
 
     def run_job(self, job: Any) -> None:
+        members = _members(job)
+        if not all(hasattr(member.params, "order") for member in members):
+            super().run_job(job)  # a rule of the user's own, which only Snakemake can run
+            return
         try:
             self._checkpoints[job] = _checkpoint_times(job)
-            if job.is_group():  # its members' requests add up, and it has no way to cap the sums
-                most, sums = slurm.limits(job.resources.get("slurm_partition")), job._resources
-                sums["mem_mb"] = min(sums["mem_mb"], most.mem_mb)
-                sums["runtime"] = min(sums["runtime"], most.minutes or sums["runtime"])
-            super().run_job(job)
+            self._report_job_submission_threadsafe(self._submit(job, members))
         except Exception as error:  # the plugin's threads would drop it, and the job with it
-            cause = error.__context__ or error  # its own handler fails on a group of jobs
-            self._report_job_error_threadsafe(SubmittedJobInfo(job), f"Cannot submit. {cause}")
+            self._report_job_error_threadsafe(SubmittedJobInfo(job), f"Cannot submit. {error}")
 
-    def get_account_arg(self, job: Any) -> Iterator[str]:
-        """Without one, SLURM uses the user's default account. The plugin would guess."""
-        yield from super().get_account_arg(job) if job.resources.get("slurm_account") else [""]
+    def _submit(self, job: Any, members: list[Any]) -> SubmittedJobInfo:
+        title = f"group_{job.name}" if job.is_group() else f"rule_{job.name}_{job.wildcards.job}"
+        if job.is_group():  # its members' requests add up, and Snakemake cannot cap the sums
+            most, sums = slurm.limits(job.resources.get("slurm_partition")), job._resources
+            sums["mem_mb"] = min(sums["mem_mb"], most.mem_mb)
+            sums["runtime"] = min(sums["runtime"], most.minutes or sums["runtime"])
+        threads, latency = members[0].threads, self.workflow.execution_settings.latency_wait
+        file = self.slurm_logdir / f"{title}-{uuid.uuid4().hex[:8]}.json"
+        side_by_side = max(job.threads // threads, 1)
+        Submission(list(map(_member, members)), side_by_side, threads, latency).save(file)
+        settings, log = self.workflow.executor_settings, file.with_suffix(".log")
+        command = sbatch(job, self.run_uuid, log, settings, self._failed_nodes)
+        number = submit(command, title, [batch.__name__, str(file)], self._python(members[0]))
+        self._submitted_job_clusters |= {job.resources.get("clusters")} - {None}
+        self.logger.info(f"Job {job.jobid} is the SLURM job {number} (log: {log}).")
+        return SubmittedJobInfo(job, external_jobid=number, aux={"slurm_logfile": log})
 
-    def get_partition_arg(self, job: Any) -> str:
-        gres = job.resources.get("slurm_gres")
-        return super().get_partition_arg(job) + (f" --gres={shlex.quote(gres)}" if gres else "")
+    def _python(self, job: Any) -> str:
+        if DeploymentMethod.CONDA in self.workflow.deployment_settings.deployment_method:
+            return str(Path(job.conda_env.address, "bin/python").absolute())
+        return sys.executable
 
     async def check_active_jobs(
         self, active_jobs: list[SubmittedJobInfo]
@@ -115,11 +145,20 @@ class Executor(Plugin):
         self.report_job_error(job, message)
 
 
+def _members(job: Any) -> list[Any]:
+    return list(job.jobs) if job.is_group() else [job]
+
+
+def _member(job: Any) -> Member:
+    order = Order(job.rule.name, job.params.order[0], list(map(str, job.output)), str(job.log[0]))
+    return Member(order, list(map(str, job.input)), str(job.benchmark) if job.benchmark else None)
+
+
 def _exists(path: str) -> bool:
     return Path(path).exists()
 
 
 def _checkpoint_times(job: Any) -> list[int]:
-    members = job.jobs if job.is_group() else [job]
-    paths = (Path(path).with_name("checkpoint.pt") for member in members for path in member.output)
+    outputs = (path for member in _members(job) for path in member.output)
+    paths = (Path(path).with_name("checkpoint.pt") for path in outputs)
     return sorted(path.stat().st_mtime_ns for path in paths if path.exists())
