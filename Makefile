@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 
 DEVICE ?= cuda
-GPU_TESTS := tests/vision/test_batches.py tests/vision/test_training.py tests/vision/test_remedies.py tests/vision/test_predictors.py tests/language/test_language.py
+GPU_TESTS := tests/vision/test_batches.py tests/vision/test_training.py tests/vision/test_remedies.py tests/vision/test_predictors.py tests/language/test_language.py tests/language/test_gemma.py
 
 .PHONY: install run reference test test-all test-gpu lint docs ledger bench
 

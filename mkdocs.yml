@@ -42,4 +42,5 @@ nav:
       - api.md
       - config.md
       - repository/results/reference/README.md
+      - repository/CHANGELOG.md
       - repository/CONTRIBUTING.md

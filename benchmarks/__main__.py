@@ -10,6 +10,7 @@ PARTS = (
     "promises",
     "deployment",
     "training",
+    "reading",
     "cpu",
     "language",
     "commands",

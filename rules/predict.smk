@@ -8,6 +8,7 @@ rule predict:
         "logs/predict/{job}.log",
     benchmark:
         "logs/predict/{job}.tsv"
+    priority: 1  # it may free the disk that a training's snapshots take
     group:
         group_if_tiny("predict", "tiny_runs")
     conda:

@@ -177,7 +177,7 @@ def cars_mirror(folder):
             [
                 {"image": {"bytes": picture, "path": None}, "label": int(label)}
                 for label, picture in zip(*car_pictures(split), strict=True)
-            ],
+            ][::-1],  # not in the order of the files
             metadata,
         )
         for split in ("train", "test")
@@ -191,7 +191,7 @@ def camelyon_mirror(folder):
         splits["test" if patch["center"] == 2 else "validation" if held_out else "train"].append(
             patch
         )
-    return [shard(folder, split, rows) for split, rows in splits.items()]
+    return [shard(folder, split, rows[::-1]) for split, rows in splits.items()]
 
 
 def archive(folder, path):

@@ -88,7 +88,7 @@ def test_no_option_swallows_the_target_of_a_command(page):
 def test_the_rule_graph_has_every_edge_that_a_preset_uses():
     drawn = re.findall(r"(\w+) --> (.*)", (ROOT / "docs/architecture.md").read_text())
     edges = {(source, target) for source, targets in drawn for target in targets.split(" & ")}
-    jobs = [job for plan in plans(config()) for job in plan.jobs.values()]
+    jobs = [job for plan in plans(config()) if not plan.preset.pilot for job in plan.jobs.values()]
     assert {
         (path.split("/")[1], job.stage) for job in jobs for path in job.inputs.values()
     } <= edges

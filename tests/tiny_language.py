@@ -11,6 +11,7 @@ import miniatures as mini
 from tiny_models import gemma, questions
 
 ARC_COUNTS = {"train": 34, "validation": 8, "test": 12}
+GEMMAS = ("gemma3_4b", "gemma3_12b", "gemma3_4b_pt", "gemma3_12b_pt")
 SUBJECTS = ("global_facts", "virology")
 
 
@@ -91,6 +92,6 @@ def serve_all(server, scratch):
         },
         "language_models": {
             name: {"weights": {"huggingface": None, "path": str(gemma(scratch / name, seed))}}
-            for seed, name in enumerate(("gemma3_4b", "gemma3_12b"))
+            for seed, name in enumerate(GEMMAS)
         },
     }

@@ -65,7 +65,7 @@ def check_abstention(folder: Path) -> None:
 
 def main() -> None:
     for recipe, check in {"cross_entropy": check_temperature, "sat": check_abstention}.items():
-        files = sorted(Path("runs/predict").glob(f"cifar*-cnn-{recipe}-seed*/test.npz"))
+        files = sorted(Path("runs/predict").glob(f"cifar*[0y]-cnn-{recipe}-seed*/test.npz"))
         if not files:
             raise SystemExit("There are no predictions in runs/. Run `make reference` first.")
         for path in files:

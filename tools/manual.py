@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from selgap.cli import app
 
 ROOT = Path(__file__).parent.parent
-OUTSIDE = ("README.md", "CONTRIBUTING.md", "LICENSE", "results/reference/**/*.*")
+OUTSIDE = ("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "results/reference/**/*.*")
 MOUNT = "repository/"  # their folder in the site
 
 

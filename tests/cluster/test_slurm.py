@@ -121,7 +121,7 @@ def test_a_study_gives_the_same_tables_as_a_local_run(cluster, tmp_path):
     assert [
         job for job in jobs if re.search("TresPer(Job|Node)=gres.gpu:dummy-card", job)
     ] == on_gpus
-    rules = sorted(re.search(r"Comment=rule_(\w+?)_wildcards_moons-", job)[1] for job in on_gpus)
+    rules = sorted(re.search(r"Comment=rule_([a-z]+)_moons-", job)[1] for job in on_gpus)
     assert rules == ["predict"] * 2 + ["train"] * 2
     assert all("TimeLimit=04:00:00" in job for job in on_gpus)
     assert all(re.search(r"Nice=7 Account=\w+ QOS=normal", job) for job in jobs)
@@ -208,7 +208,7 @@ def test_the_queue_is_watched_after_a_slow_start(cluster, tmp_path):
     project = study(tmp_path, cluster, merged(TINY, ONE_RUN))
     start = "test_mode: bool = False) -> None:\n"
     pause = '        __import__("time").sleep(2)\n'
-    project.edit("src/selgap/cluster/executor.py", start, start + pause)
+    project.edit("src/selgap/execution/executor.py", start, start + pause)
     options = "--profile", "slurm", "--set-resources", "prepare:cpus_per_task=9"
     assert "can never start" in project.call(*PATIENCE, "snakemake", "one", *options, fails=True)
 
@@ -220,6 +220,44 @@ def test_a_submission_that_goes_wrong_ends_the_workflow(cluster, tmp_path):
     project.environment["PATH"] = f"{tmp_path}:{project.environment['PATH']}"
     output = project.call(*PATIENCE, "snakemake", "one", "--profile", "slurm", fails=True)
     assert re.search("selgap: .*over quota", output)
+
+
+def test_a_site_that_prints_more_than_it_is_asked(cluster, tmp_path):
+    """Snakemake itself runs within a job here, where the plugin drops SLURM_CONF."""
+    project = study(tmp_path, cluster, merged(TINY, {"seeds": 1}), SITE | {"max_minutes": 999})
+    (tools := tmp_path / "bin").mkdir()
+    before = {
+        "sinfo": "echo 'CLUSTER: lab'",
+        "squeue": "echo 'CLUSTER: lab'",
+        "sbatch": "echo 'You have used 12 of 500 hours. Questions? Call'; echo 4711",
+    }
+    for name, banner in before.items():
+        (tools / name).write_text(f'#!/bin/sh\n{banner}\nexec /usr/bin/{name} "$@"\n')
+        (tools / name).chmod(0o755)
+    project.environment["PATH"] = f"{tools}:{project.environment['PATH']}"
+    project.environment["SLURM_JOB_ID"] = "1"
+    assert "Cannot submit" not in project.call("snakemake", "figure1", "--profile", "slurm")
+    assert (tmp_path / "results/tiny/figures/figure1.png").exists()
+    assert len(submitted(project)) == 3  # the data, the run, and its measurement
+
+
+def test_a_dry_run_shows_the_requests_that_would_be_made(cluster, tmp_path):
+    huge = {"device": "cuda", "datasets": {"moons": {"device": None, "approximate_rows": 10**9}}}
+    project = study(tmp_path, cluster, merged(TINY, ONE_RUN, huge))
+    shown = project.call("snakemake", "one", "--profile", "slurm", "-n", "--quiet", "host")
+    (asked,) = re.findall(r"(?s)rule train:.*?resources: ([^\n]*)", shown)
+    assert {"runtime=240", "mem_mb=64000", "slurm_partition=gpu"} <= set(asked.split(", "))
+
+
+def test_the_doctor_fails_where_a_job_cannot_start(cluster, tmp_path):
+    """Even a study of tiny jobs gets a probe."""
+    project = study(tmp_path, cluster, TINY)
+    command = "selgap", "doctor", "--profile", "slurm", "--wait", "200"
+    assert "A job starts" in project.call(*command)
+    site = SITE | {"sbatch_arguments": ["--export=ALL,PYTHONHOME=/nowhere"]}
+    (tmp_path / "site.yaml").write_text(yaml.safe_dump(site))
+    assert "ended without a result" in project.call(*command, fails=True)
+    project.call("snakemake", "--profile", "slurm", "--retries", "0", fails=True)
 
 
 def test_the_doctor_probes_each_kind_of_node(cluster, tmp_path):

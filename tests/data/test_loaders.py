@@ -39,7 +39,12 @@ def test_cifar_records_are_planes_and_the_fine_label_comes_second(tmp_path):
     [
         (mini.cifar10, mini.cifar_mirror, mirrors.cifar10, cifar.cifar10),
         (mini.cifar100, lambda f: mini.cifar_mirror(f, True), mirrors.cifar100, cifar.cifar100),
-        (mini.stanford_cars, mini.cars_mirror, mirrors.stanford_cars, stanford_cars),
+        (
+            mini.stanford_cars,
+            mini.cars_mirror,
+            mirrors.stanford_cars,
+            partial(stanford_cars, by_content=True),
+        ),
         (
             mini.camelyon17,
             mini.camelyon_mirror,
@@ -57,6 +62,12 @@ def test_a_mirror_gives_the_official_dataset(tmp_path, official, mirror, rebuild
         assert list(rebuilt_data.splits[name].ids) == list(split.ids)
         assert list(rebuilt_data.splits[name].labels) == list(split.labels)
         np.testing.assert_array_equal(pixels(rebuilt_data.splits[name]), pixels(split))
+
+
+def test_a_cifar100_mirror_in_another_order_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(mini, "CIFAR100_TRAIN", mini.CIFAR100_TRAIN[::-1])
+    with pytest.raises(ValueError, match="not in the official order"):
+        mirrors.cifar100(mini.cifar_mirror(tmp_path / "mirror", True), tmp_path / "rebuilt")
 
 
 def test_cifar10c_has_each_image_once_under_the_15_corruptions(tmp_path):

@@ -278,3 +278,12 @@ def test_the_report_in_a_browser(finished, page):
     assert page.locator("h2").first.inner_text() == "Findings"
     assert page.evaluate("document.images[0].naturalWidth") > 500
     assert all(word in page.locator("dl").inner_text() for word in ("torch 2", "cores"))
+
+
+def test_deleting_all_output_says_that_the_weights_are_reused(project):
+    weights = project.files("runs/train/*/weights.safetensors")
+    project.run("--delete-all-output")
+    assert "weights and other files are reused" in project.selgap("status")
+    assert "weights and other files are reused" in project.run()
+    assert project.files("runs/train/*/weights.safetensors") == weights
+    assert "reused" not in project.selgap("status")

@@ -17,20 +17,20 @@ from workflow import ROOT, Project, config, merged
 
 pytestmark = pytest.mark.slow
 # Every method and calibrator, but on only one vision model and one set of questions.
-TABLES, ONE = config().presets["paper"].tables, {"datasets": ["cifar10"], "models": ["cnn"]}
-VISION, LANGUAGE = (
+TABLES, ONE = config().presets["paper"].tables, {"datasets": ["cifar10_all"], "models": ["cnn"]}
+VISION, HISTORY, _, LANGUAGE = (
     selection.model_dump(exclude_unset=True) for selection in TABLES["leaderboard"].select
 )
-LEADERBOARD = [VISION | ONE, LANGUAGE | {"datasets": ["arc"]}]
+LEADERBOARD = [VISION | ONE, HISTORY | ONE, LANGUAGE | {"datasets": ["arc"]}]
 CALIBRATORS = [TABLES["calibrators"].select[0].model_dump(exclude_unset=True) | ONE]
 FEWER = config().presets["paper"].fewer_seeds
 MOONS = ("moons", "moons_010", "moons_033", "moons_066", "moons_150")
 IMAGES = (
-    *("cifar10", "cifar100", "stanford_cars", "camelyon17", "cifar10n_full"),
-    *("cifar10_80", "cifar100_80", "stanford_cars_80"),
+    *("cifar10_all", "cifar100_all", "stanford_cars_all", "camelyon17_all", "cifar10n_all"),
+    *("cifar10_80", "cifar100_80", "stanford_cars_80_scaled"),
 )
 FEW_ROWS = {"approximate_rows": 50}  # so that the jobs share one import of torch
-CARS = {"options": {"side": 40}, "view": {"crop": 36}, "validation": 0.3}
+CARS = {"options": {"side": 40}, "view": {"crop": 36}}
 SMALL = {
     "preset": "paper",
     "device": DEVICE.type,
@@ -41,6 +41,7 @@ SMALL = {
     "loss_predictor": {"epochs": 2},
     "objectives": {"cross_entropy": {"training": {"history": 2}}},
     "presets": {
+        "pilot": {"pilot": {"epochs": 2, "steps": 1, "rows": 8, "questions": 10}},
         "paper": {
             "fewer_seeds": dict.fromkeys(["sat", "gamblers", "selective_net", *FEWER], 1),
             "tables": {
@@ -49,26 +50,21 @@ SMALL = {
             },
             "claims": {"calibrators": [ONE]},
             "figures": {"leaderboard": {"rows": [[LEADERBOARD[0] | {"plot": "cost"}]]}},
-        }
+        },
     },
     "questions": dict.fromkeys(["arc", "mmlu", "nq_open"], FEW_ROWS),
-    "language_models": {
-        name: {"billion_parameters": 0.001} for name in ("gemma3_4b", "gemma3_12b")
-    },
+    "language_models": {name: {"billion_parameters": 0.001} for name in tiny.GEMMAS},
     "datasets": merged(
         dict.fromkeys(IMAGES, FEW_ROWS),
         {
             m: {"options": {"train_rows": 300, "test_rows": 200}, "training": {"epochs": 9}}
             for m in MOONS
         },
+        {name: {"training": {"epochs": 2}} for name in IMAGES if "_80" in name},
+        {name: {"train_rows": 20} for name in ("cifar10_all", "cifar100_all", "cifar10n_all")},
+        {"stanford_cars_all": CARS, "stanford_cars_80_scaled": CARS | {"validation": 0.3}},
         {
-            f"{name}_80": {"training": {"epochs": 2}}
-            for name in ("cifar10", "cifar100", "stanford_cars")
-        },
-        {name: {"train_rows": 20} for name in ("cifar10", "cifar100", "cifar10n_full")},
-        {"stanford_cars": CARS, "stanford_cars_80": CARS},
-        {
-            "camelyon17": {
+            "camelyon17_all": {
                 "options": {"sizes": None},
                 "view": {"size": 40},
                 "training": {"epochs": 1},
@@ -92,8 +88,12 @@ def paper(tmp_path_factory):
             url.startswith(server.url) for s in sources for o in s.origins for url in o.downloads
         )
         assert not any(origin.repository for source in sources for origin in source.origins)
+        project.run("pilot")
+        asked, prepared = len(server.requests), project.files("runs/prepare/*/data/*")
         project.run("paper")
+        assert prepared.items() <= project.files("runs/prepare/*/data/*").items()
         assert server.requests.count("/dead.tar.gz") == 1
+        assert sorted(server.requests[asked:]) == ["/NQ-open.dev.jsonl", "/cifar10h-counts.npy"]
     return project
 
 
@@ -108,9 +108,18 @@ def test_every_rule_has_run_and_nothing_twice(paper):
     }
     planned = Plan(config(paper.settings), "paper").jobs.values()
     trainings = {job.folder.name for job in planned if job.stage == "train"}
-    assert {path.name for path in (paper.folder / "runs/train").iterdir()} == trainings
+    stored = {path.name for path in (paper.folder / "runs/train").iterdir()}
+    assert {name for name in stored if "_pilot-" not in name} == trainings
     assert len(trainings) == 2 * 19 + 14 + 18  # the paper's, then the rivals' and the remedies'
     assert paper.planned("paper") == {}
+
+
+def test_the_pilot_has_tried_every_dataset_and_model(paper):
+    page = (paper.folder / "results/pilot/report.html").read_text()
+    for name in (*set(IMAGES) - {"cifar10n_all"}, "cifar10c", "wrn50", "gemma3_12b", "lora"):
+        assert re.search(rf"<td[^>]*>[\w-]*{name}", page), name
+    assert "Nothing on this page is a result" in page
+    assert not (paper.folder / "results/pilot/tables/comparison.csv").exists()
 
 
 @pytest.mark.parametrize("name", PAPER.figures)

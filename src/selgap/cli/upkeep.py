@@ -62,6 +62,8 @@ def _price(left: dict["AnyJob", "Price"]) -> Iterator[str]:
         sum(getattr(own, part) for own in left.values()) for part in ("seconds", "size")
     )
     yield f"Still needed: about {duration(seconds)} of job time and {decimal(max(int(size), 0))}."
+    if (freed := -sum(min(own.size, 0) for own in left.values())) > 1e9:
+        yield f"Until they are deleted, snapshots take up to {decimal(int(freed))} more."
     if on_gpus := sum(own.seconds for job, own in left.items() if job.device == "cuda"):
         yield f"Of that time, {on_gpus / 3600:,.1f} GPU hours."
     for basis, count in sorted(Counter(own.basis for own in left.values()).items()):

@@ -26,7 +26,7 @@ def examine(plan: Plan, on_slurm: bool, wait: float) -> Iterator[Check]:
         yield from _cluster(plan, needed, submitted) if on_slurm else _this_machine(needed)
         yield from (check.result() for check in asked)
     prices = Prices(plan.config, plan.jobs)
-    yield supplies.disk(sum(prices.of(job).size for job in needed))
+    yield supplies.disk(sum(max(prices.of(job).size, 0) for job in needed))  # at its fullest
     for probe in submitted:
         yield from probes.outcome(probe, deadline)
 

@@ -69,7 +69,7 @@ class Batches:
             for rows in parts:
                 yield rows, self.resident[rows.to(self.device, non_blocking=True)]
             return
-        with ThreadPoolExecutor(_READ_AHEAD) as readers:
+        with ThreadPoolExecutor(_READ_AHEAD + 1) as readers:
             ahead: deque[tuple[Tensor, Future[Tensor]]] = deque()
             while True:
                 further = islice(parts, _READ_AHEAD + 1 - len(ahead))
