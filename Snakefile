@@ -1,6 +1,6 @@
 from snakemake.utils import min_version
 
-from selgap.config.locations import config_files
+from selgap.pipeline.config.locations import config_files
 
 min_version("9.27")
 

@@ -134,7 +134,7 @@ presets:
               <<: &short_noise
                 <<: &short {datasets: [cifar10_short], models: [cnn]}
                 evaluate_on: cifar10n
-                splits: &noisiest [all, noisiest50, noisiest25, noisiest10]
+                splits: [all, noisiest50, noisiest25, noisiest10]
       figure4:
         caption: Shift. The corruptions of CIFAR-10's test images are generated, and not CIFAR-10-C.
         rows:
@@ -147,7 +147,7 @@ presets:
           - [{plot: curves, each: methods, <<: &short_methods {<<: *short, methods: *four}}]
           - [{plot: reliability, each: methods, <<: *short_methods}]
       figure6:
-        caption: &advantage_caption >-
+        caption: >-
           How the advantage of a loss predictor over the model's own confidence changes during
           training. The table loss_prediction has its level. The shade spans the seeds.
         rows: [[{plot: advantage, <<: *short_methods}]]
@@ -174,15 +174,15 @@ presets:
         arrangement: paper
         caption: The four methods, in the form of the paper's table 2 but from short runs.
         select: [{<<: *short, methods: *five}]
-      table4: &table4
+      table4:
         caption: Accuracy of two language models. Option mass is the probability on the letters' tokens.
         metrics: [accuracy, option_mass]
         select: [&flan {datasets: [arc_sample, mmlu_sample], models: [flan_t5_small, flan_t5_base]}]
-      table5: &table5
+      table5:
         caption: The gap of two language models. NAURC is 1 for a score that ranks at random.
         metrics: [eaurc, naurc]
         select: [*flan]
-      table6: &table6
+      table6:
         caption: >-
           The gap by kind of question. Quartiles are by the probability that the other model gives
           the key, so they measure difficulty as well as label noise. Sound and flawed are
@@ -192,11 +192,11 @@ presets:
           - &flan_mmlu {datasets: [mmlu_sample], models: [flan_t5_base]}
           - &flan_quartiles {<<: *flan_mmlu, evaluate_on: flan_quartiles, splits: [easiest25, noisiest25]}
           - &flan_redux {<<: *flan_mmlu, evaluate_on: mmlu_redux, splits: [sound, flawed]}
-      table7: &table7
+      table7:
         caption: >-
           Temperature and ensembling for a language model. The single LoRA member separates
           ensembling from fine-tuning.
-        select: [{<<: &flan_base {<<: *flan, models: [flan_t5_base]}, methods: &adapted [msp, temp, lora, lora_de]}]
+        select: [{<<: &flan_base {<<: *flan, models: [flan_t5_base]}, methods: [msp, temp, lora, lora_de]}]
       leaderboard:
         <<: *leaderboard
         select:
@@ -255,7 +255,7 @@ presets:
       temperature_ece: [*short, *flan_base]
       temperature_gap: [*short, *flan_base]
       sat: [*short]
-      ensembles: [*short, {<<: *flan_base, pairs: &lora_pairs [[lora, lora_de], [msp, lora_de]]}]
+      ensembles: [*short, {<<: *flan_base, pairs: [[lora, lora_de], [msp, lora_de]]}]
       calibrators: [*short]
       shift: [*by_shear, *by_rotation, *by_translation, {<<: *short_shift, along: splits}]
       loss_prediction: [*short]
@@ -476,6 +476,146 @@ presets:
     claims:
       capacity: [{datasets: [xquad], models: [flan_t5_small, flan_t5_base], along: models}]
 
+  # The paper itself, written out in full. `paper` below reuses these figures and tables.
+  replication:
+    description: >-
+      The six figures, seven tables and claims of Rabanser and Papernot (2025), and nothing more. It
+      shares its runs with the preset `paper`.
+    device: cuda
+    # `paper` ranks these runs by their training dynamics, so their checkpoints are kept.
+    save_disk: &save_disk {keep_history: {cifar10_all: [cnn, resnet18], cifar100_all: [cnn]}}
+    figures: &numbered_figures
+      figure1:
+        caption: The selective classification gap of one model.
+        rows:
+          - - {plot: gap, datasets: [moons_033], models: [mlp]}
+      figure2:
+        caption: Capacity, on two moons, CIFAR-100 and StanfordCars.
+        rows:
+          - - {plot: boundary, each: models, datasets: [moons], models: [logistic, mlp]}
+            - {plot: curves, datasets: [moons], models: [logistic, mlp]}
+          - - {plot: curves, each: datasets, datasets: [cifar100_all, stanford_cars_all],
+               models: [cnn, resnet18, wrn50]}
+      figure3:
+        caption: >-
+          Label noise. Held-out training images are ranked by their annotators' errors, and judged by
+          the clean label. CIFAR-100N has one vote an image, so its noisiest 10% and 25% are draws
+          from one tied pool.
+        rows:
+          - - {plot: boundary, each: datasets, datasets: [moons_010, moons_033, moons_066, moons_150],
+               models: [mlp]}
+          - - {plot: curves, datasets: [moons_010, moons_033, moons_066, moons_150], models: [mlp]}
+            - {plot: curves, datasets: [cifar10_80], models: [resnet18], evaluate_on: cifar10n,
+               splits: [all, noisiest50, noisiest25, noisiest10]}
+            - {plot: curves, datasets: [cifar100_80], models: [resnet18], evaluate_on: cifar100n,
+               splits: [all, noisiest50, noisiest25, noisiest10]}
+      figure4:
+        caption: Shift, on two moons, CIFAR-10-C and Camelyon17, whose hospitals count from 0.
+        rows:
+          - - {plot: boundary, each: splits, datasets: [moons], models: [mlp],
+               splits: [test, shear, rotation, translation]}
+          - - {plot: curves, datasets: [moons], models: [mlp], splits: [test, shear, rotation, translation]}
+            - {plot: curves, datasets: [cifar10_all], models: [resnet18], evaluate_on: cifar10c,
+               splits: [severity1, severity2, severity3, severity4, severity5]}
+            - {plot: curves, datasets: [camelyon17_all], models: [resnet18], splits: [id_val, val, test]}
+      figure5:
+        caption: >-
+          The four methods. The top row shows their curves, and the bottom row their reliability
+          diagrams, where a marker's area follows the share of examples in its bin.
+        rows:
+          - - {plot: curves, each: methods, datasets: [cifar100_all], models: [cnn, resnet18, wrn50],
+               methods: [msp, temp, sat, de]}
+          - - {plot: reliability, each: methods, datasets: [cifar100_all], models: [cnn, resnet18, wrn50],
+               methods: [msp, temp, sat, de]}
+      figure6:
+        caption: >-
+          How the advantage of a loss predictor over the model's own confidence changes during
+          training. The table loss_prediction has its level. The shade spans the seeds.
+        rows:
+          - - {plot: advantage, each: datasets, datasets: [cifar10_80, cifar100_80, stanford_cars_80_scaled],
+               models: [resnet18], methods: [msp, temp, sat, de]}
+    tables: &numbered_tables
+      table1:
+        caption: Three architectures under the four methods.
+        arrangement: paper
+        select:
+          - {datasets: [cifar100_all], models: [cnn, resnet18, wrn50], methods: [msp, temp, sat, sat_abstain, de]}
+      table2:
+        caption: Three architectures under the four methods.
+        arrangement: paper
+        select:
+          - {datasets: [cifar10_all], models: [cnn, resnet18, wrn50], methods: [msp, temp, sat, sat_abstain, de]}
+      table3:
+        caption: Three architectures under the four methods.
+        arrangement: paper
+        select:
+          - {datasets: [stanford_cars_all], models: [cnn, resnet18, wrn50],
+             methods: [msp, temp, sat, sat_abstain, de]}
+      table4:
+        caption: Accuracy of two language models. Option mass is the probability on the letters' tokens.
+        metrics: [accuracy, option_mass]
+        select:
+          - {datasets: [arc, mmlu], models: [gemma3_4b, gemma3_12b]}
+      table5:
+        caption: The gap of two language models. NAURC is 1 for a score that ranks at random.
+        metrics: [eaurc, naurc]
+        select:
+          - {datasets: [arc, mmlu], models: [gemma3_4b, gemma3_12b]}
+      table6:
+        caption: >-
+          The gap by kind of question. Quartiles are by the probability that the other model gives the
+          key, so they measure difficulty as well as label noise. Sound and flawed are MMLU-Redux's
+          human verdicts, where it has one.
+        metrics: [accuracy, eaurc]
+        select:
+          - {datasets: [mmlu], models: [gemma3_4b]}
+          - {datasets: [mmlu], models: [gemma3_4b], evaluate_on: quartiles, splits: [easiest25, noisiest25]}
+          - {datasets: [mmlu], models: [gemma3_4b], evaluate_on: mmlu_redux, splits: [sound, flawed]}
+      table7:
+        caption: >-
+          Temperature and ensembling for a language model. The single LoRA member separates ensembling
+          from fine-tuning.
+        select:
+          - {datasets: [arc, mmlu], models: [gemma3_4b], methods: [msp, temp, lora, lora_de]}
+    claims: &paper_claims
+      capacity:
+        - {along: models, datasets: [moons], models: [logistic, mlp]}
+        - {along: models, datasets: [cifar100_all, cifar10_all, stanford_cars_all], models: [cnn, resnet18, wrn50]}
+        - {along: models, datasets: [arc, mmlu], models: [gemma3_4b, gemma3_12b]}
+      noise:
+        - {along: datasets, datasets: [moons_010, moons_033, moons_066, moons_150], models: [mlp]}
+        - {along: splits, datasets: [cifar10_80], models: [resnet18], evaluate_on: cifar10n,
+           splits: [all, noisiest50, noisiest25, noisiest10]}
+        - {along: splits, datasets: [cifar100_80], models: [resnet18], evaluate_on: cifar100n,
+           splits: [all, noisiest50, noisiest25]}
+        - {along: splits, datasets: [mmlu], models: [gemma3_4b], evaluate_on: quartiles,
+           splits: [easiest25, noisiest25]}
+        - {along: splits, datasets: [mmlu], models: [gemma3_4b], evaluate_on: mmlu_redux, splits: [sound, flawed]}
+      temperature_ece:
+        - {datasets: [cifar100_all, cifar10_all, stanford_cars_all], models: [cnn, resnet18, wrn50]}
+        - {datasets: [arc, mmlu], models: [gemma3_4b]}
+      temperature_gap:
+        - {datasets: [cifar100_all, cifar10_all, stanford_cars_all], models: [cnn, resnet18, wrn50]}
+        - {datasets: [arc, mmlu], models: [gemma3_4b]}
+      sat:
+        - {datasets: [cifar100_all, cifar10_all, stanford_cars_all], models: [cnn, resnet18, wrn50]}
+      ensembles:
+        - {datasets: [cifar100_all, cifar10_all, stanford_cars_all], models: [cnn, resnet18, wrn50]}
+        - {datasets: [arc, mmlu], models: [gemma3_4b], pairs: [[lora, lora_de], [msp, lora_de]]}
+      calibrators:
+        - {datasets: [cifar100_all, cifar10_all, stanford_cars_all], models: [cnn, resnet18, wrn50]}
+      shift:
+        - {along: splits, datasets: [moons], models: [mlp], splits: [test, shear]}
+        - {along: splits, datasets: [moons], models: [mlp], splits: [test, rotation]}
+        - {along: splits, datasets: [moons], models: [mlp], splits: [test, translation]}
+        - {along: splits, datasets: [cifar10_all], models: [resnet18], evaluate_on: cifar10c,
+           splits: [severity1, severity2, severity3, severity4, severity5]}
+        - {along: splits, datasets: [camelyon17_all], models: [resnet18], splits: [id_val, val]}
+        - {along: splits, datasets: [camelyon17_all], models: [resnet18], splits: [id_val, test]}
+      loss_prediction:
+        - {datasets: [cifar10_80, cifar100_80, stanford_cars_80_scaled], models: [resnet18],
+           methods: [msp, temp, sat, de]}
+
   paper:
     description: >-
       The experiments of Rabanser and Papernot (2025), and all of ours. The table of runs below gives the
@@ -485,47 +625,9 @@ presets:
       {with_mixup: 2, with_cutmix: 2, with_rand_augment: 2, with_distillation: 2, with_sam: 2,
        with_swa: 2, with_ema: 2, with_smoothing: 2, with_bootstrapping: 2, recommended: 2,
        dropout_cnn: 2, cifar10n_all: 2, gamblers_tuned: 1, selective_net_bn: 1}
-    save_disk: &save_disk {keep_history: {cifar10_all: [cnn, resnet18], cifar100_all: [cnn]}}
+    save_disk: *save_disk
     figures:
-      figure1: *figure1
-      figure2: &paper_figure2
-        caption: Capacity, on two moons, CIFAR-100 and StanfordCars.
-        rows:
-          - *capacity_row
-          - [{plot: curves, each: datasets, datasets: [cifar100_all, stanford_cars_all], models: &three [cnn, resnet18, wrn50]}]
-      figure3: &paper_figure3
-        caption: >-
-          Label noise. Held-out training images are ranked by their annotators' errors, and judged by
-          the clean label. CIFAR-100N has one vote an image, so its noisiest 10% and 25% are draws
-          from one tied pool.
-        rows:
-          - *noise_row
-          - - {plot: curves, <<: *moons_noise}
-            - {plot: curves, <<: &cifar10n {datasets: [cifar10_80], models: [resnet18], evaluate_on: cifar10n, splits: *noisiest}}
-            - {plot: curves, <<: &cifar100n {datasets: [cifar100_80], models: [resnet18], evaluate_on: cifar100n, splits: *noisiest}}
-      figure4: &paper_figure4
-        caption: Shift, on two moons, CIFAR-10-C and Camelyon17, whose hospitals count from 0.
-        rows:
-          - *shift_row
-          - - {plot: curves, <<: *moons_shift}
-            - plot: curves
-              <<: &cifar10c
-                datasets: [cifar10_all]
-                models: [resnet18]
-                evaluate_on: cifar10c
-                splits: [severity1, severity2, severity3, severity4, severity5]
-            - {plot: curves, <<: &camelyon17 {datasets: [camelyon17_all], models: [resnet18], splits: [id_val, val, test]}}
-      figure5: &paper_figure5
-        caption: *methods_caption
-        rows:
-          - [{plot: curves, each: methods, <<: &cifar100 {datasets: [cifar100_all], models: *three, methods: *four}}]
-          - [{plot: reliability, each: methods, <<: *cifar100}]
-      figure6: &paper_figure6
-        caption: *advantage_caption
-        rows:
-          - - plot: advantage
-              each: datasets
-              <<: &held_out {datasets: [cifar10_80, cifar100_80, stanford_cars_80_scaled], models: [resnet18], methods: *four}
+      <<: *numbered_figures
       budget:
         caption: >-
           Each model's own gap, split by witnesses: the other seeds and models. Then the budget from a
@@ -534,11 +636,11 @@ presets:
           brackets are wide. Capacity is drawn below zero where it is negative.
         rows:
           - [{plot: witnessed, each: datasets, datasets: [cifar10_all, cifar100_all, stanford_cars_all], models: [resnet18]}]
-          - - {plot: witnessed, <<: *camelyon17, splits: [test]}
+          - - {plot: witnessed, <<: &camelyon17 {datasets: [camelyon17_all], models: [resnet18], splits: [id_val, val, test]}, splits: [test]}
             - {plot: witnessed, each: datasets, datasets: [arc, mmlu], models: [gemma3_4b]}
           - - {plot: budget, <<: *moons_033}
             - {plot: budget, <<: &cifar10h {datasets: [cifar10_all], models: [resnet18], evaluate_on: cifar10h}}
-            - {plot: budget, <<: &cifar10n_all {<<: *cifar10n, splits: [all]}}
+            - {plot: budget, <<: &cifar10n_all {<<: {datasets: [cifar10_80], models: [resnet18], evaluate_on: cifar10n}, splits: [all]}}
       bound:
         caption: The paper's bound on the expected gap, from a posterior or from votes.
         rows:
@@ -559,40 +661,20 @@ presets:
           - [{plot: cost, datasets: [stanford_cars_all], models: [resnet18], methods: *without_history}]
       remedies: *remedies_figure
     tables:
-      table1: &paper_table1
-        arrangement: paper
-        caption: &table_caption Three architectures under the four methods.
-        select: [{datasets: [cifar100_all], models: *three, methods: *five}]
-      table2: &paper_table2
-        arrangement: paper
-        caption: *table_caption
-        select: [{datasets: [cifar10_all], models: *three, methods: *five}]
-      table3: &paper_table3
-        arrangement: paper
-        caption: *table_caption
-        select: [{datasets: [stanford_cars_all], models: *three, methods: *five}]
-      table4: &paper_table4 {<<: *table4, select: [&gemma {datasets: [arc, mmlu], models: [gemma3_4b, gemma3_12b]}]}
-      table5: &paper_table5 {<<: *table5, select: [*gemma]}
-      table6: &paper_table6
-        <<: *table6
-        select:
-          - &gemma_mmlu {datasets: [mmlu], models: [gemma3_4b]}
-          - &gemma_quartiles {<<: *gemma_mmlu, evaluate_on: quartiles, splits: [easiest25, noisiest25]}
-          - &gemma_redux {<<: *gemma_mmlu, evaluate_on: mmlu_redux, splits: [sound, flawed]}
-      table7: &paper_table7 {<<: *table7, select: [{<<: &gemma_4b {<<: *gemma, models: [gemma3_4b]}, methods: *adapted}]}
+      <<: *numbered_tables
       pretrained:
         caption: >-
           The pretrained Gemma 3 (PT) beside the instruction-tuned one (IT). The paper names the IT
           models, but the accuracies in its table 4 equal those on the model card of the PT ones.
         metrics: [accuracy, eaurc, ece, option_mass]
         select:
-          - {<<: *gemma, models: [gemma3_4b, gemma3_4b_pt, gemma3_12b, gemma3_12b_pt]}
+          - {<<: &gemma {datasets: [arc, mmlu], models: [gemma3_4b, gemma3_12b]}, models: [gemma3_4b, gemma3_4b_pt, gemma3_12b, gemma3_12b_pt]}
           - {<<: *gemma, models: [gemma3_4b, gemma3_4b_pt], methods: [temp]}
       budget:
         <<: *budget
         select:
           - *moons_033
-          - &voted {<<: *cifar10h, models: *three}
+          - &voted {<<: *cifar10h, models: &three [cnn, resnet18, wrn50]}
           - *cifar10n_all
           - &main {datasets: [cifar100_all, cifar10_all, stanford_cars_all], models: *three}
           - *camelyon17
@@ -607,7 +689,7 @@ presets:
           - {<<: *main, methods: *without_history}
           - {datasets: [cifar10_all], models: [cnn, resnet18], methods: [dynamics, learned]}
           - {datasets: [cifar100_all], models: [cnn], methods: [dynamics, learned]}
-          - {<<: *gemma_4b, methods: *for_language}
+          - {<<: {datasets: [arc, mmlu], models: [gemma3_4b]}, methods: *for_language}
       remedies:
         <<: *remedies
         caption: >-
@@ -617,7 +699,8 @@ presets:
           - {datasets: [cifar10_all], models: [resnet18], methods: *every_remedy}
           - {datasets: [cifar10_all], models: [cnn], methods: [recommended]}
           - {datasets: [cifar10_all], models: [dropout_cnn], methods: [with_dropout], against_model: cnn}
-          - {<<: *cifar10c, methods: *adapting, splits: [severity3]}
+          - {<<: &cifar10c {datasets: [cifar10_all], models: [resnet18], evaluate_on: cifar10c,
+               splits: [severity1, severity2, severity3, severity4, severity5]}, methods: *adapting, splits: [severity3]}
       adaptation: {<<: *adaptation, select: [{<<: *cifar10c, methods: *adapting}]}
       noisy_labels: {<<: *noisy_labels, select: [{datasets: [cifar10n_all], models: [resnet18], methods: *robust}]}
       shift_term:
@@ -631,55 +714,12 @@ presets:
         select:
           - {<<: *camelyon17, splits: [id_val, "id_val:hospital=0", "id_val:hospital=3", "id_val:hospital=4", val, test]}
       slack: {<<: *slack, metrics: [eaurc, tie_slack, optimisation_slack], select: [*main]}
-      loss_prediction: {<<: *loss_prediction, select: [*held_out]}
-    claims: &paper_claims
-      capacity: [*moons_by_capacity, {<<: *main, along: models}, {<<: *gemma, along: models}]
-      noise:
-        - *moons_by_noise
-        - {<<: *cifar10n, along: splits}
-        - {<<: *cifar100n, splits: [all, noisiest50, noisiest25], along: splits}
-        - {<<: *gemma_quartiles, along: splits}
-        - {<<: *gemma_redux, along: splits}
-      temperature_ece: [*main, *gemma_4b]
-      temperature_gap: [*main, *gemma_4b]
-      sat: [*main]
-      ensembles: [*main, {<<: *gemma_4b, pairs: *lora_pairs}]
-      calibrators: [*main]
-      shift:
-        - *by_shear
-        - *by_rotation
-        - *by_translation
-        - {<<: *cifar10c, along: splits}
-        - {<<: *camelyon17, splits: [id_val, val], along: splits}
-        - {<<: *camelyon17, splits: [id_val, test], along: splits}
-      loss_prediction: [*held_out]
-
-  replication:
-    description: >-
-      The six figures, seven tables and claims of Rabanser and Papernot (2025), and nothing more. It
-      shares its runs with the preset `paper`.
-    device: cuda
-    save_disk: *save_disk
-    figures:
-      figure1: *figure1
-      figure2: *paper_figure2
-      figure3: *paper_figure3
-      figure4: *paper_figure4
-      figure5: *paper_figure5
-      figure6: *paper_figure6
-    tables:
-      table1: *paper_table1
-      table2: *paper_table2
-      table3: *paper_table3
-      table4: *paper_table4
-      table5: *paper_table5
-      table6: *paper_table6
-      table7: *paper_table7
+      loss_prediction: {<<: *loss_prediction, select: [&held_out {datasets: [cifar10_80, cifar100_80, stanford_cars_80_scaled], models: [resnet18], methods: *four}]}
     claims: *paper_claims
 
   pilot:
     description: >-
-      A trial of `replication` that should take about one GPU hour. It fetches and prepares all the
+      A trial of the preset replication that should take about one GPU hour. It fetches and prepares all the
       data, which the real run reuses, and runs each dataset, model and kind of job briefly.
     device: cuda
     seeds: 2

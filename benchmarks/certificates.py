@@ -13,8 +13,8 @@ from scipy.stats import rankdata
 import selgap
 from selgap.analysis.scores import msp
 from selgap.checks import Array
+from selgap.readers.columns.layout import Layout
 from selgap.readers.interpreting import read
-from selgap.readers.layout import Layout
 
 RISK, DELTA, DRAWS = 0.01, 0.1, 100
 

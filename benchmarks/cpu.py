@@ -11,7 +11,7 @@ from torch import nn
 
 from benchmarks.timing import race
 from benchmarks.training import images, our_loop
-from selgap.planning.settings import Recipe
+from selgap.runtime.records import Recipe
 
 
 def run(options: Namespace) -> None:

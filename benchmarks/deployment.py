@@ -9,7 +9,7 @@ import numpy as np
 import selgap
 from benchmarks.synthetic import outputs
 from benchmarks.timing import timed
-from selgap.decisions.evidence import log_evidence
+from selgap.auditing.decisions.evidence import log_evidence
 
 
 def run(_: Namespace) -> None:

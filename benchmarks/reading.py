@@ -12,9 +12,9 @@ import torch
 
 from benchmarks.training import MODELS
 from selgap.checks import Array
-from selgap.planning.settings import Framing, Objective, Recipe
 from selgap.runtime.devices import require
 from selgap.runtime.pace import Pace
+from selgap.runtime.records import Framing, Objective, Recipe
 from selgap.vision import batches
 from selgap.vision.classifier import Classifier
 from selgap.vision.training import train

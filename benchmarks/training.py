@@ -15,8 +15,8 @@ from torchvision import transforms
 from benchmarks.timing import race
 from selgap.data.cifar import cifar10
 from selgap.data.dataset import Split, numbered_split
-from selgap.planning.settings import Framing, Network, Objective, Recipe
 from selgap.runtime.devices import require
+from selgap.runtime.records import Framing, Network, Objective, Recipe
 from selgap.vision import models
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import Classifier

@@ -1,7 +1,6 @@
+# pipeline.post-deploy.sh installs selgap. A path here would be taken from --conda-prefix.
 channels:
   - conda-forge
 dependencies:
   - python=3.11
   - pip
-  - pip:
-      - -e ../..[pipeline,language]

@@ -1,4 +1,5 @@
-# Ensembling, and whatever is fitted on the validation rows.
+# Reads the predictions of one run or several. Writes their ensemble, calibrated if the method says
+# so, to <split>.npz.
 rule calibrate:
     input:
         needs("calibrate"),
@@ -13,6 +14,6 @@ rule calibrate:
     resources:
         **resources_of("calibrate"),
     params:
-        order=order_for("calibrate"),
+        invocation=invocation_of("calibrate"),
     script:
         "../workflow_scripts/run_job.py"

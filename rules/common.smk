@@ -8,20 +8,19 @@ from contextlib import ExitStack, suppress
 from dataclasses import fields
 from functools import cache
 
-from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
-
-from selgap.cluster import slurm
-from selgap.cluster.resources import Request, request
-from selgap.cluster.site import site
-from selgap.cluster.sizes import is_tiny
-from selgap.config.layers import own_keys, study_layers
-from selgap.config.validation import BUILT_IN_TABLES, validate
+from selgap.pipeline.cluster import slurm
+from selgap.pipeline.cluster.resources import Resources, request
+from selgap.pipeline.cluster.site import site
+from selgap.pipeline.cluster.sizes import is_tiny
+from selgap.pipeline.config.loading import own_keys, study_layers
+from selgap.pipeline.config.validation import BUILT_IN_TABLES, validate
 from selgap.errors import InputError
-from selgap.execution.dag import Dag
-from selgap.execution.executor import Executor
-from selgap.store import configs
-from selgap.store.logs import failures
-from selgap.store.receipts import RECEIPT
+from selgap.pipeline.execution.dag import Dag
+from selgap.pipeline.execution.executor import Executor
+from selgap.pipeline.internals import Workflow, use_for_slurm
+from selgap.pipeline.store import configs
+from selgap.pipeline.store.status import failures
+from selgap.pipeline.store.receipts import RECEIPT
 
 STARTED = time.time()
 gc.set_threshold(50_000, 10, 1000)  # the plan only grows, so collecting finds little
@@ -38,11 +37,12 @@ def or_stop(function, *arguments):
         os._exit(2)
 
 
-own_layers = [*or_stop(study_layers), workflow.config_settings.overwrite_config]
+snakemake_run = Workflow(workflow)
+own_layers = [*or_stop(study_layers), snakemake_run.overrides()]
 study = or_stop(validate, config, own_keys(own_layers))
-graph = or_stop(Dag, study, workflow)
+graph = or_stop(Dag, study, snakemake_run)
 workers = []
-ExecutorPluginRegistry().get_plugin("slurm").executor = Executor
+use_for_slurm(Executor)
 
 
 wildcard_constraints:
@@ -53,26 +53,18 @@ wildcard_constraints:
 
 
 def start():
-    drop_default_rate_limit()
-    if workflow.touch:
+    snakemake_run.drop_default_rate_limit()
+    if snakemake_run.only_touches:
         return
     graph.start()
-    settings = workflow.config_settings
-    or_stop(configs.record, settings.configfiles, dict(settings.config or {}))
+    or_stop(configs.record, *snakemake_run.config_options())
     # Forking after these libraries are loaded is safe only on Linux.
-    if sys.platform == "linux" and not workflow.deployment_settings.deployment_method:
-        from selgap.execution import worker
+    if sys.platform == "linux" and not snakemake_run.deploys_software:
+        from selgap.pipeline.execution import worker
 
         atexit.register((stack := ExitStack()).close)
         with suppress(OSError):  # a socket's path has a limit, and jobs run without it too
             workers.append(stack.enter_context(worker.started()))
-
-
-def drop_default_rate_limit():
-    """Snakemake 9.27 starts an endless timer for it after each job, until they fill a core."""
-    limit = getattr(workflow.scheduler, "job_rate_limiter", None)
-    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
-        workflow.scheduler.job_rate_limiter = None
 
 
 def target(preset, name=None):
@@ -120,16 +112,16 @@ def needs(stage):
     return unpack(inputs)
 
 
-def order_for(stage):
+def invocation_of(stage):
     """The job, and the worker if it is a small one that runs here."""
 
     # Snakemake does not watch a param that takes `output`. This one also holds hints, such as
     # data folders, whose change must run nothing.
-    def order(wildcards, output):
+    def invocation(wildcards, output):
         job = job_of(stage, wildcards)
-        return graph.as_ordered(job).to_json(), workers if is_tiny(study, job) else []
+        return graph.as_invoked(job).to_json(), workers if is_tiny(study, job) else []
 
-    return order
+    return invocation
 
 
 def key_of(stage):
@@ -138,9 +130,7 @@ def key_of(stage):
 
 @cache
 def request_of(job, attempt):
-    plugin = workflow.executor_plugin
-    # A dry run has an executor of its own, so there the profile's `slots` tell.
-    if (plugin and plugin.name == "slurm") or "slots" in workflow.resource_settings.resources:
+    if snakemake_run.is_for_slurm:
         return or_stop(request, study, or_stop(site), job, attempt, slurm.limits)
     return request(study, or_stop(site), job, attempt)
 
@@ -154,7 +144,7 @@ def asked(stage, resource):
 
 def resources_of(stage):
     """The SLURM profile limits the `slots` of a group, so that its jobs take turns."""
-    names = [part.name for part in fields(Request) if part.name != "threads"]
+    names = [part.name for part in fields(Resources) if part.name != "threads"]
     return {"slots": 1, **{name: asked(stage, name) for name in names}}
 
 

@@ -1,4 +1,5 @@
-# Local, since compute nodes often have no network.
+# Reads a local copy of a source, or its origins. Writes files/. Local, since compute nodes often
+# have no network.
 rule download:
     output:
         receipt("download"),
@@ -8,12 +9,12 @@ rule download:
     conda:
         "../envs/pipeline.yaml"
     params:
-        order=order_for("download"),
+        invocation=invocation_of("download"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# Pretrained weights, at a recorded revision.
+# Reads Hugging Face, torchvision or a local folder. Writes the pretrained weights to files/.
 rule fetch_weights:
     output:
         receipt("fetch_weights"),
@@ -23,12 +24,13 @@ rule fetch_weights:
     conda:
         "../envs/pipeline.yaml"
     params:
-        order=order_for("fetch_weights"),
+        invocation=invocation_of("fetch_weights"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# One array a split, with the validation rows held out.
+# Reads a source's files. Writes data/, with one array for each split and any validation rows held
+# out.
 rule prepare:
     input:
         needs("prepare"),
@@ -45,12 +47,13 @@ rule prepare:
     resources:
         **resources_of("prepare"),
     params:
-        order=order_for("prepare"),
+        invocation=invocation_of("prepare"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# Shifted inputs or human annotations for a prepared dataset.
+# Reads a prepared dataset and a further source. Writes shifted or relabelled data/, or
+# annotations.npz.
 rule derive:
     input:
         needs("derive"),
@@ -65,6 +68,6 @@ rule derive:
     resources:
         **resources_of("derive"),
     params:
-        order=order_for("derive"),
+        invocation=invocation_of("derive"),
     script:
         "../workflow_scripts/run_job.py"

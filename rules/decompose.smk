@@ -1,4 +1,5 @@
-# Curves, areas, calibration and the error budget of one method on one split.
+# Reads one method's predictions on one split, and any annotations. Writes curves, areas,
+# calibration and the error budget to result.npz.
 rule decompose:
     input:
         needs("decompose"),
@@ -13,12 +14,13 @@ rule decompose:
     resources:
         **resources_of("decompose"),
     params:
-        order=order_for("decompose"),
+        invocation=invocation_of("decompose"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# The budget from witnesses: the other seeds and models, and any votes.
+# Reads what decompose does, and the predictions of the other seeds and models. Writes the budget
+# from witnesses to result.npz.
 rule witness:
     input:
         needs("witness"),
@@ -33,12 +35,13 @@ rule witness:
     resources:
         **resources_of("witness"),
     params:
-        order=order_for("witness"),
+        invocation=invocation_of("witness"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# The gap under shift minus the gap at the source, and the MMD test.
+# Reads the predictions and results on the source and the shifted rows. Writes the change in the
+# gap, and the MMD test, to result.npz.
 rule shift:
     input:
         needs("shift"),
@@ -53,12 +56,12 @@ rule shift:
     resources:
         **resources_of("shift"),
     params:
-        order=order_for("shift"),
+        invocation=invocation_of("shift"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# The loss predictor's advantage at each snapshot.
+# Reads the predictions at each snapshot. Writes the loss predictor's advantage to result.npz.
 rule predict_loss:
     input:
         needs("predict_loss"),
@@ -73,12 +76,13 @@ rule predict_loss:
     resources:
         **resources_of("predict_loss"),
     params:
-        order=order_for("predict_loss"),
+        invocation=invocation_of("predict_loss"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# Of a sweep's values, the one that does best on the validation rows.
+# Reads the results of a sweep's values. Writes the one that does best on the validation rows to
+# result.npz.
 rule choose:
     input:
         needs("choose"),
@@ -90,6 +94,6 @@ rule choose:
     conda:
         "../envs/pipeline.yaml"
     params:
-        order=order_for("choose"),
+        invocation=invocation_of("choose"),
     script:
         "../workflow_scripts/run_job.py"

@@ -1,4 +1,4 @@
-# Shots and splits that share no question.
+# Reads a source's files. Writes questions.json, with shots and splits that share no question.
 rule prepare_questions:
     input:
         needs("prepare_questions"),
@@ -10,12 +10,12 @@ rule prepare_questions:
     conda:
         "../envs/pipeline.yaml"
     params:
-        order=order_for("prepare_questions"),
+        invocation=invocation_of("prepare_questions"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# One job an adapter.
+# Reads the training questions and a language model. Writes one adapter/ and training.json.
 rule fine_tune:
     input:
         needs("fine_tune"),
@@ -31,12 +31,13 @@ rule fine_tune:
     resources:
         **resources_of("fine_tune"),
     params:
-        order=order_for("fine_tune"),
+        invocation=invocation_of("fine_tune"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# First-token logits, one job a shard.
+# Reads one shard of the questions, a language model and any adapter. Writes its logits or judged
+# answers to <split>.npz.
 rule extract:
     input:
         needs("extract"),
@@ -52,12 +53,12 @@ rule extract:
     resources:
         **resources_of("extract"),
     params:
-        order=order_for("extract"),
+        invocation=invocation_of("extract"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# The shards of a split as one record, which calibrate and decompose take from here.
+# Reads the shards of a split. Writes them as one <split>.npz.
 rule gather:
     input:
         needs("gather"),
@@ -69,12 +70,13 @@ rule gather:
     conda:
         "../envs/pipeline.yaml"
     params:
-        order=order_for("gather"),
+        invocation=invocation_of("gather"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# Quartiles of difficulty, and human verdicts.
+# Reads the questions, and other models' predictions or human verdicts. Writes subsets of the
+# questions to annotations.npz.
 rule select_questions:
     input:
         needs("select_questions"),
@@ -86,6 +88,6 @@ rule select_questions:
     conda:
         "../envs/pipeline.yaml"
     params:
-        order=order_for("select_questions"),
+        invocation=invocation_of("select_questions"),
     script:
         "../workflow_scripts/run_job.py"

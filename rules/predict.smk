@@ -1,4 +1,5 @@
-# Logits and features on every split but train, or on that one alone.
+# Reads a training and a dataset. Writes <split>.npz, with logits and features, for every split but
+# train, or for that one alone.
 rule predict:
     input:
         needs("predict"),
@@ -17,12 +18,12 @@ rule predict:
     resources:
         **resources_of("predict"),
     params:
-        order=order_for("predict"),
+        invocation=invocation_of("predict"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# Learning curves, from the checkpoints that a training kept.
+# Reads a training's checkpoints and the validation rows. Writes the learning curves to result.npz.
 rule trace:
     input:
         needs("trace"),
@@ -36,12 +37,12 @@ rule trace:
     resources:
         **resources_of("trace"),
     params:
-        order=order_for("trace"),
+        invocation=invocation_of("trace"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# An imported model's file, read as `selgap audit` would.
+# Reads an imported model's file, as `selgap audit` would. Writes <split>.npz.
 rule read:
     input:
         needs("read"),
@@ -53,6 +54,6 @@ rule read:
     conda:
         "../envs/pipeline.yaml"
     params:
-        order=order_for("read"),
+        invocation=invocation_of("read"),
     script:
         "../workflow_scripts/run_job.py"

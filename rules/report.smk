@@ -1,5 +1,5 @@
-# Figures, tables and the report have fixed paths, so each hangs on a stamp whose path holds its
-# key. That keeps them current even where Snakemake's own records are lost.
+# Reads nothing. Writes an empty file whose name holds the key of a figure, table or report, and
+# removes their outdated files. That keeps them current even where Snakemake's own records are lost.
 rule stamp:
     output:
         "results/{preset}/.keys/{stage}.{name}.{key}",
@@ -14,6 +14,7 @@ rule stamp:
         "../workflow_scripts/stamp.py"
 
 
+# Reads results. Writes a figure as PDF and PNG, and its numbers as CSV.
 rule figure:
     input:
         needs("figure"),
@@ -34,13 +35,14 @@ rule figure:
     conda:
         "../envs/pipeline.yaml"
     params:
-        order=order_for("figure"),
+        invocation=invocation_of("figure"),
         key=key_of("figure"),
         caption=caption_of("figure"),
     script:
         "../workflow_scripts/run_job.py"
 
 
+# Reads results. Writes a table as CSV, Markdown and LaTeX.
 rule table:
     input:
         needs("table"),
@@ -61,13 +63,14 @@ rule table:
     conda:
         "../envs/pipeline.yaml"
     params:
-        order=order_for("table"),
+        invocation=invocation_of("table"),
         key=key_of("table"),
         caption=caption_of("table"),
     script:
         "../workflow_scripts/run_job.py"
 
 
+# Reads a preset's results and figures, and the receipts behind them. Writes report.html.
 rule report:
     input:
         needs("report"),
@@ -81,7 +84,7 @@ rule report:
     conda:
         "../envs/pipeline.yaml"
     params:
-        order=order_for("report"),
+        invocation=invocation_of("report"),
         key=key_of("report"),
     script:
         "../workflow_scripts/run_job.py"

@@ -1,4 +1,5 @@
-# A frozen backbone's features, computed once for all seeds and objectives.
+# Reads a dataset and a frozen backbone. Writes its features to data/, once for all seeds and
+# objectives.
 rule embed:
     input:
         needs("embed"),
@@ -14,13 +15,14 @@ rule embed:
     resources:
         **resources_of("embed"),
     params:
-        order=order_for("embed"),
+        invocation=invocation_of("embed"),
     script:
         "../workflow_scripts/run_job.py"
 
 
-# One job a dataset, model, objective and seed. Snakemake deletes the outputs of a failed
-# job, so the weights and the checkpoint beside the receipt are not declared.
+# Reads a dataset, and any pretrained weights or teachers. Writes weights.safetensors, training.json
+# and the kept checkpoints. Snakemake deletes the outputs of a failed job, so only the receipt is
+# declared.
 rule train:
     input:
         needs("train"),
@@ -38,6 +40,6 @@ rule train:
     resources:
         **resources_of("train"),
     params:
-        order=order_for("train"),
+        invocation=invocation_of("train"),
     script:
         "../workflow_scripts/run_job.py"

@@ -1,19 +1,14 @@
-import functools
 import os
 import shutil
 import subprocess
 import tempfile
-import threading
-import zlib
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from server import Server
 from workflow import TINY, Project
-
-COMMIT = "c0ffee00" * 5  # of every repository, where the server stands in for Hugging Face
 
 settings.register_profile("selgap", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("selgap")
@@ -57,64 +52,6 @@ def project(finished, tmp_path):
     return Project(tmp_path / "copy", TINY)
 
 
-class Server(ThreadingHTTPServer):
-    """Serves a folder on loopback. It answers its next `outages` requests with an error.
-
-    With `drop_after`, it hangs up after so many bytes of each answer. `refused` has a status for
-    the files of some names.
-    """
-
-    def __init__(self, folder):
-        super().__init__(("127.0.0.1", 0), functools.partial(Handler, directory=folder))
-        self.folder, self.requests, self.outages = folder, [], 0
-        self.outage_status, self.drop_after, self.headers, self.sent = 503, None, [], 0
-        self.retry_after, self.refused = 0, {}
-        self.url = f"http://127.0.0.1:{self.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
-
-class Handler(SimpleHTTPRequestHandler):
-    def do_GET(self):
-        self.server.requests.append(self.path)
-        self.server.headers.append(dict(self.headers))
-        path = Path(self.translate_path(self.path))
-        if self.server.outages:
-            self.server.outages -= 1
-            self.send_response(self.server.outage_status)
-            self.send_header("Retry-After", str(self.server.retry_after))
-            self.end_headers()
-        elif refusal := self.server.refused.get(path.name):
-            self.send_error(refusal)
-        elif path.is_file():
-            self.send_part(path.read_bytes())
-        else:
-            self.send_error(404)
-
-    do_HEAD = do_GET
-
-    def send_part(self, content):
-        tag, start = f'"{zlib.crc32(content)}"', 0
-        if self.headers["If-Range"] == tag:
-            start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
-        self.send_response(206 if start else 200)
-        self.send_header("ETag", tag)
-        self.send_header("X-Repo-Commit", COMMIT)
-        self.send_header("Content-Length", str(len(content) - start))
-        self.end_headers()
-        if self.command == "GET":
-            self.server.sent += self.wfile.write(content[start:][: self.server.drop_after])
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def server(tmp_path):
     (tmp_path / "served").mkdir()
@@ -124,7 +61,9 @@ def server(tmp_path):
 
 def running_cluster(strict):
     if not shutil.which("slurmdbd", path=f"{os.environ['PATH']}:/usr/sbin"):
-        pytest.skip("SLURM is not installed: run LOCAL_SLURM_STRICT=1 tests/local-slurm install")
+        pytest.skip(
+            "SLURM is not installed: run LOCAL_SLURM_STRICT=1 tests/helpers/local-slurm install"
+        )
     # Each of xdist's workers starts clusters of its own, and they can overlap in time.
     worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
     environment = os.environ | {
@@ -132,7 +71,7 @@ def running_cluster(strict):
         "LOCAL_SLURM_STRICT": "1" * strict,
         "LOCAL_SLURM_CPUS": "4",
     }
-    script = Path(__file__).parent / "local-slurm"
+    script = Path(__file__).parent / "helpers/local-slurm"
     with tempfile.TemporaryDirectory(prefix="slurm") as folder:  # a socket's path must be short
         Path(folder).chmod(0o755)
         subprocess.run([script, "up", folder], check=True, env=environment)

@@ -7,9 +7,9 @@ import yaml
 from snakemake.cli import get_argument_parser
 
 import selgap
-from selgap.config import schema
 from selgap.files import FORMATS
-from selgap.planning.plan import plans
+from selgap.pipeline.config import schema
+from selgap.pipeline.planning.plan import plans
 
 from workflow import ROOT, config
 

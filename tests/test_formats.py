@@ -11,11 +11,11 @@ from selgap.data.annotations import Annotations
 from selgap.data.dataset import Dataset
 from selgap.data.questions import Question, QuestionSet
 from selgap.files import FORMATS, atomic, read_json
-from selgap.planning.settings import Network, Objective
+from selgap.pipeline.results import Result
+from selgap.pipeline.store import configs, importing, receipts
 from selgap.predictions import Predictions
-from selgap.results import Result
 from selgap.runtime.checkpoints import Checkpoints
-from selgap.store import configs, importing, receipts
+from selgap.runtime.records import Network, Objective
 from selgap.vision.classifier import Classifier
 
 STORED = Path(__file__).parent / "formats"
@@ -157,3 +157,9 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     with pytest.raises(OSError):  # noqa: PT011
         write()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_policy_on_entropy_opens_under_either_name_of_that_score():
+    earlier, later = (Policy.load(STORED / f"policy-{n}/entropy.json") for n in (3, 4))
+    assert earlier == later
+    assert later.accept([[9, 0, 0], [0.1, 0, 0]]).tolist() == [True, False]

@@ -9,8 +9,9 @@ import selgap
 from selgap.analysis.bootstrap import Bootstrap
 from selgap.analysis.measure import Measurement
 from selgap.analysis.scores import msp
-from selgap.data import cifar, human_labels, sources
+from selgap.data import cifar, human_labels
 from selgap.data.dataset import Dataset, numbered_split, stratified
+from selgap.pipeline.downloads import sources
 from selgap.predictions import Predictions
 
 from command import audit

@@ -10,7 +10,7 @@ from scipy.stats import binom
 
 import selgap as library
 from selgap.analysis.witnessed import TERMS
-from selgap.decisions.evidence import log_evidence
+from selgap.auditing.decisions.evidence import log_evidence
 
 from command import selgap
 

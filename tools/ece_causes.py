@@ -7,8 +7,8 @@ import torch
 from scipy.special import expit, softmax
 
 import selgap
+from selgap.pipeline.results import read_split
 from selgap.predictions import Predictions
-from selgap.splits import read_split
 
 DRAWS = 1000
 

@@ -1,52 +1,89 @@
 """Record in the ledger what an edit did to the results of selgap's own definitions."""
 
 import argparse
+import json
 import re
-import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
 
-from selgap.store import ledger
-from selgap.store.fingerprint import Code, digest
-from selgap.store.ledger import Entry
-from selgap.store.signatures import parameters
+import pytest
+from statements import Statements, executed_lines, unchecked
+
+from selgap.files import write_text
+from selgap.pipeline.config.traits import STAGES
+from selgap.pipeline.store import ledger
+from selgap.pipeline.store.fingerprint import Code, digest
+from selgap.pipeline.store.identities import parameters
+from selgap.pipeline.store.ledger import Entry
 
 ROOT = Path(__file__).parent.parent
-_REDRAWN = ("figure", "table", "report")  # cheap, so any edit draws them again
-_FETCHED = ("download", "fetch_weights")  # their code is in no address
+CHECK = ROOT / "tests/pipeline/store/test_same_results.py"
+STATEMENTS = Path(__file__).with_name("statements.json")  # as of the last record
+VOUCHED = Path(__file__).with_name("vouched.json")
 
 
 def definitions() -> set[str]:
-    """Those in the ledger, every stage, and all that the shipped config or the docs name."""
-    stages = {path.stem for path in (ROOT / "src/selgap/stages").glob("[a-z]*.py")}
-    texts = [(ROOT / name).read_text("utf-8") for name in ("config.yaml", "presets.yaml")]
+    """Those in the ledger, the stages, and all that the shipped config or the docs name."""
+    stages = [name for name, own in STAGES.items() if not (own.is_drawn or own.is_fetched)]
+    texts = [
+        path.read_text("utf-8") for path in map(ROOT.joinpath, ("config.yaml", "sources.yaml"))
+    ]
     return {
         *ledger.entries(),
-        "selgap.data.tables:table",
-        *(f"selgap.stages.{stage}:run" for stage in stages - {*_REDRAWN, *_FETCHED}),
+        *(f"selgap.stages.{stage}:run" for stage in stages),
         *re.findall(r"selgap\.[\w.]+:\w+", "".join(texts)),
     }
 
 
-def main() -> None:
+def options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=f"{__doc__} Without options, list the changes.")
     parser.add_argument("--same", action="store_true", help="the other results are the same")
+    parser.add_argument("--vouch", nargs="+", default=[], metavar="NAME", help="though unchecked")
     parser.add_argument("--new", nargs="+", default=[], metavar="NAME", help="these have changed")
-    parser.add_argument("--reason", help="how their results have changed")
-    asked, code, entries = parser.parse_args(), Code(), dict(ledger.entries())
+    parser.add_argument("--reason", help="why you vouch, or how their results have changed")
+    asked = parser.parse_args()
+    if bool(asked.new or asked.vouch) != bool(asked.reason) or (asked.new and asked.vouch):
+        parser.error("One of --new and --vouch, and --reason, go together.")
+    if asked.vouch and not asked.same:
+        parser.error("--vouch needs --same.")
+    return asked
+
+
+def check(code: Code, same: list[str], vouched: list[str]) -> set[tuple[Path, int]]:
+    """Exit unless the stored values hold, and the test ran every edit that nobody vouches for."""
+    with executed_lines(ROOT / "src") as lines:
+        failed = pytest.main(["-q", "-p", "no:xdist", str(CHECK)])
+    if failed:
+        sys.exit("The results differ from the stored ones, so nothing was recorded.")
+    before = json.loads(STATEMENTS.read_bytes())
+    doubts = unchecked(before, Statements(code, same, lines))
+    if spare := set(vouched) - doubts.keys():
+        sys.exit(f"{min(spare)} needs no vouching, so nothing was recorded.")
+    if left := sorted(doubts.keys() - set(vouched)):
+        print(*(f"{name}: {doubts[name]}" for name in left), sep="\n")
+        sys.exit(
+            "The test does not run these edits, so nothing was recorded. Widen it, or name them "
+            "after --vouch, with a --reason why their results are the same."
+        )
+    return lines
+
+
+def main() -> None:
+    asked, code, entries = options(), Code(), dict(ledger.entries())
     present = {name: code.fingerprint(name) for name in sorted(definitions())}
     changed = [n for n in present if n not in entries or entries[n].fingerprint != present[n]]
     if not (asked.same or asked.new):
         print(*changed or ["The ledger is up to date."], sep="\n")
         sys.exit(bool(changed))
-    if bool(asked.new) != bool(asked.reason):
-        parser.error("--new and --reason go together.")
-    if unknown := set(asked.new) - set(changed) - entries.keys():
-        parser.error(f"{unknown.pop()} is not in the ledger. Without options, this lists names.")
-    check = [sys.executable, "-m", "pytest", "-q", "tests/store/test_same_results.py"]
-    if asked.same and subprocess.run(check, cwd=ROOT).returncode:
-        sys.exit("The results differ from the stored ones, so nothing was recorded.")
+    if unknown := set(asked.new) - present.keys():
+        sys.exit(f"{min(unknown)} is not in the ledger. Without options, this lists names.")
+    if asked.same:
+        same = [name for name in changed if name in entries and name not in asked.new]
+        lines = check(code, same, asked.vouch)
+        Statements(code, present, lines).save(STATEMENTS)
+        reasons = json.loads(VOUCHED.read_bytes()) | dict.fromkeys(asked.vouch, asked.reason)
+        write_text(VOUCHED, json.dumps(reasons, indent=1, sort_keys=True) + "\n")
 
     for name in dict.fromkeys([*asked.new, *(changed if asked.same else [])]):
         fingerprint, names = present[name], list(parameters(name, code) or ())
@@ -54,8 +91,8 @@ def main() -> None:
             entries[name] = Entry(fingerprint, fingerprint, names, [])
         elif name in asked.new:
             identity = digest([entries[name].identity, fingerprint])
-            reasons = [*entries[name].reasons, asked.reason]
-            entries[name] = Entry(fingerprint, identity, names, reasons)
+            versions = [*entries[name].reasons, asked.reason]
+            entries[name] = Entry(fingerprint, identity, names, versions)
         else:
             entries[name] = replace(entries[name], fingerprint=fingerprint)
         print(f"{name}: version {entries[name].version}")

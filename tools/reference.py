@@ -14,12 +14,12 @@ from rich.filesize import decimal
 from rounding import fewest_exact, rounded_file
 
 from selgap.cli.options import config_of
-from selgap.planning.plan import Plan
-from selgap.splits import read_split
-from selgap.store.exporting import Manifest, export
-from selgap.store.job import AnyJob
-from selgap.store.receipts import RECEIPT
-from selgap.store.work import Work
+from selgap.pipeline.planning.plan import Plan
+from selgap.pipeline.results import read_split
+from selgap.pipeline.store.exporting import Manifest, export
+from selgap.pipeline.store.job import AnyJob
+from selgap.pipeline.store.receipts import RECEIPT
+from selgap.pipeline.store.work import Work
 
 REFERENCE = Path(__file__).parent.parent / "results/reference"
 

@@ -1,7 +1,7 @@
 # What differs between clusters belongs in site.yaml: see site.example.yaml.
 __use_yte__: true
 __definitions__:
-  - from selgap.cluster.site import checked_site as site
+  - from selgap.pipeline.cluster.site import checked_site as site
 
 executor: slurm
 jobs: ?site().max_jobs

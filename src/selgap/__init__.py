@@ -10,15 +10,15 @@ if TYPE_CHECKING:
     from selgap.analysis.curves import evaluate as evaluate
     from selgap.analysis.temperature import fit_temperature as fit_temperature
     from selgap.auditing.api import audit as audit
+    from selgap.auditing.policies.policy import Policy as Policy
     from selgap.errors import InputError as InputError
     from selgap.estimator import SelectiveClassifier as SelectiveClassifier
-    from selgap.policies.policy import Policy as Policy
-    from selgap.studies import load_predictions as load_predictions
-    from selgap.studies import load_results as load_results
+    from selgap.pipeline.studies import load_predictions as load_predictions
+    from selgap.pipeline.studies import load_results as load_results
 
 _MODULES = {
     "InputError": "errors",
-    "Policy": "policies.policy",
+    "Policy": "auditing.policies.policy",
     "SelectiveClassifier": "estimator",
     "audit": "auditing.api",
     "certify": "analysis.certificates",
@@ -26,8 +26,8 @@ _MODULES = {
     "ece": "analysis.calibration",
     "evaluate": "analysis.curves",
     "fit_temperature": "analysis.temperature",
-    "load_predictions": "studies",
-    "load_results": "studies",
+    "load_predictions": "pipeline.studies",
+    "load_results": "pipeline.studies",
 }
 __all__ = list(_MODULES)
 

@@ -21,6 +21,17 @@ class NotApplicableError(InputError):
     """The predictions lack what a method needs, such as features."""
 
 
+class FaultError(InputError):
+    """One whose `cause` and `remedy` the doctor shows apart."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.cause, self.remedy = cause, remedy
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.remedy}"
+
+
 def printable(text: str) -> str:
     """On one line, and without the control characters by which users' text could steer it."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)

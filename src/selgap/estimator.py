@@ -17,9 +17,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 from selgap import checks
 from selgap.analysis.certificates import Certificate
 from selgap.analysis.scores import by_row, top_odds
+from selgap.auditing.decisions.certification import Task, certified_rules
+from selgap.auditing.decisions.kinds import KINDS
+from selgap.auditing.decisions.promises import Cases, PromiseFlags, accepts, accepts_by_group
 from selgap.checks import Array
-from selgap.decisions.certification import Task, certified_rules
-from selgap.decisions.promises import Cases, Wishes, accepts, accepts_by_group
 from selgap.errors import InputError
 from selgap.predictions import locate
 
@@ -128,11 +129,8 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         **params
             They go to the estimator, as `sample_weight` may. The certificate is unweighted.
         """
-        wishes = Wishes(
-            self.risk, self.miss, self.precision, self.coverage, self.review_cost, self.delta
-        )
-        if not wishes:
-            raise InputError("Give risk, miss, precision, coverage or review_cost.")
+        if not (flags := PromiseFlags.from_keywords(vars(self))):
+            raise InputError(f"Give {', '.join(kind.flag for kind in KINDS)} or review_cost.")
         if (self.review_cost is None) != (self.costs is None):
             raise InputError("Give review_cost and costs together.")
         if not isinstance(self.calibration_size, Real) or not 0 < self.calibration_size < 1:
@@ -172,7 +170,7 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 setattr(self, name, getattr(self.estimator_, name))
         if self._kernel_columns is not None:
             self.n_features_in_ = np.shape(X)[1]
-        self._certify(wishes, X, y, None if groups is None else groups[held_out])
+        self._certify(flags, X, y, None if groups is None else groups[held_out])
         return self
 
     def accept(self, X: Any, group: Any = None) -> Array:
@@ -231,18 +229,20 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             table = np.column_stack([np.zeros(len(values)), values]) if values.ndim == 1 else values
         return by_row(top_odds, table, answers), answers
 
-    def _certify(self, wishes: Wishes, X: Any, y: Array, groups: Array | None) -> None:
+    def _certify(self, flags: PromiseFlags, X: Any, y: Array, groups: Array | None) -> None:
         """The rows come in a random order."""
         count, (scores, answers) = len(self.classes_), self._scored(X)
-        labels, paid = locate(y, np.asarray(self.classes_)), None
+        labels, row_costs = locate(y, np.asarray(self.classes_)), None
         if self.costs is not None:
             if (costs := checks.numbers(self.costs, "costs", 2)).shape != (count, count):
                 raise InputError(f"costs is {costs.shape}, but there are {count} classes.")
-            paid = np.vstack([costs, costs.max(axis=0)])[labels, answers]
+            row_costs = np.vstack([costs, costs.max(axis=0)])[labels, answers]
         is_odds = hasattr(self, "predict_proba")
-        task = Task(wishes.promises(self._place), self.delta, count + 1, self.review_cost, is_odds)
+        task = Task(flags.promises(self._place), self.delta, count + 1, self.review_cost, is_odds)
         seen, rows = np.split(np.arange(len(y)), [len(y) // 3 * task.needs_fitting])
-        tested = certified_rules(task, Cases(scores, answers, labels, paid), groups, seen, rows)
+        tested = certified_rules(
+            task, Cases(scores, answers, labels, row_costs), groups, seen, rows
+        )
         self._rules = {name: outcome.rule for name, outcome in tested.outcomes.items()}
         usual = self._rules[""][-1] if groups is None else np.nan
         self.certificate_ = Certificate(

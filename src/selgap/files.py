@@ -22,7 +22,7 @@ FORMATS = {
     "dataset": 1,
     "kept": 1,
     "monitor": 1,
-    "policy": 3,
+    "policy": 4,
     "predictions": 2,
     "probe": 1,
     "questions": 1,

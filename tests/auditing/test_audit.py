@@ -15,7 +15,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 import selgap as library
 from selgap.analysis.losses import evaluate_loss
 from selgap.auditing.advice import HELPED
-from selgap.readers.answers import anls
+from selgap.readers.answers.judges import anls
 
 from command import NAMES, audit, frame, model, refusal, saved, selgap
 from workflow import ROOT

@@ -12,15 +12,19 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import selgap as library
-from selgap.auditing import sections
+from selgap.auditing import certifying, sections
+from selgap.auditing.request import Request, readings
+from selgap.readers.columns.layout import Layout
+from selgap.readers.formats.sources import sheet_of
 
 from command import audit, frame, model, saved, selgap
+from populations import certified, flags_of
 
 
 @pytest.fixture(autouse=True)
 def in_scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("selgap.auditing.page.render", lambda _: "")
+    monkeypatch.setattr("selgap.auditing.display.page.render", lambda _: "")
 
 
 def stored(**arrays):
@@ -28,38 +32,33 @@ def stored(**arrays):
     return "a.npz"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ids", [False, True], ids=["no ids", "ids that follow the labels"])
-def test_ties_do_not_break_the_certificate(monkeypatch, ids):
-    monkeypatch.setattr("selgap.auditing.scoring.FITTED", [])  # fits would only slow this down
-    monkeypatch.setattr("selgap.auditing.scoring.names", lambda _: ["msp"])
-    monkeypatch.setattr("selgap.auditing.certifying.names", lambda _: ["msp", "margin"])
+def test_ties_do_not_break_the_certificate(ids):
     other = np.repeat([0.052, 0.3, 0.6], [1000, 700, 300])
-    rng, certified = np.random.default_rng(0), 0
-    for _ in range(100):
+    rng, thresholds = np.random.default_rng(0), 0
+    for _ in range(1000):
         labels = (rng.random(2000) < other).astype(int)
         order = np.argsort(labels) if ids else rng.permutation(2000)
         arrays = {"probs": np.column_stack([1 - other, other])[order], "labels": labels[order]}
-        policy = audit(stored(**arrays | ({"id": np.arange(2000)} if ids else {})), "--risk", 0.05)[
-            "policy"
-        ]
-        assert policy["rows"] == 1000
-        certified += policy["threshold"] is not None
-    assert certified <= 10
+        policy = certified(arrays | ({"id": np.arange(2000)} if ids else {}), risk=0.05)
+        assert policy.guarantee["rows"] == 1000
+        thresholds += policy.threshold is not None
+    assert thresholds <= 100
 
 
-def test_the_halves_of_tied_rows_are_as_a_random_draw(monkeypatch):
+def test_the_halves_of_tied_rows_are_as_a_random_draw():
     """The errors of the certifying half vary as a binomial count does, not half as much."""
-    errors, real = [], library.certify
-    monkeypatch.setattr(
-        "selgap.decisions.certification.certify",
-        lambda scores, correct, *rest: (
-            errors.append((~correct).sum()) or real(scores, correct, *rest)
-        ),
-    )
-    rng = np.random.default_rng(0)
-    for _ in range(120):
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(200):
         arrays = {"confidence": np.full(400, 0.7), "correct": rng.random(400) < 0.7}
-        audit(stored(**arrays, mine=np.zeros(400)), "--score", "mine", "--risk", 0.3)
+        request = Request(
+            [arrays | {"mine": np.zeros(400)}], Layout(score=("mine",)), flags_of({"risk": 0.3})
+        )
+        reading, _ = readings(request, [sheet_of(request.files[0], "data")])
+        errors.append(
+            (~reading.rows.correct[certifying.certified(reading, request, None).rows]).sum()
+        )
     assert np.mean(errors) == approx(60, abs=2)
     assert np.var(errors) == approx(200 * 0.21, rel=0.3)
 
@@ -104,8 +103,6 @@ def test_no_fitted_score_depends_on_its_own_folds_labels(monkeypatch):
 
 @pytest.mark.parametrize("score", [[], ["--policy-score", "temp"]])
 def test_the_policys_score_does_not_depend_on_the_certifying_labels(monkeypatch, score):
-    from selgap.auditing import certifying
-
     chosen, real = [], certifying.certified
     monkeypatch.setattr(
         certifying,

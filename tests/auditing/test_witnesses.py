@@ -24,7 +24,7 @@ POLICY = "selgap-audit/policy.json"
 @pytest.fixture(autouse=True)
 def in_scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("selgap.auditing.page.render", lambda _: "")
+    monkeypatch.setattr("selgap.auditing.display.page.render", lambda _: "")
 
 
 def models(rows, seed=0, noise=(2, 1)):

@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from selgap.config.schema import OriginConfig
-from selgap.data import difficulty, exams, mirrors, sources
+from selgap.data import difficulty, exams, mirrors
 from selgap.data.questions import QuestionSet, arrange
+from selgap.pipeline.config.schema import OriginConfig
+from selgap.pipeline.downloads import sources
 from selgap.predictions import Predictions
 
 import tiny_language as tiny

@@ -13,9 +13,9 @@ from selgap.language.decoding import decode
 from selgap.language.equivalence import entailment, grouped, same_text
 from selgap.language.networks import load_model
 from selgap.language.prompts import Prompter
-from selgap.planning.settings import Generation
+from selgap.readers.columns.layout import Layout
 from selgap.readers.interpreting import read
-from selgap.readers.layout import Layout
+from selgap.runtime.records import Generation
 
 import tiny_models
 

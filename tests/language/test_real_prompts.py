@@ -8,9 +8,9 @@ from selgap.data import exams
 from selgap.language.first_token import extract
 from selgap.language.networks import load_model
 from selgap.language.prompts import Prompter, prompt
-from selgap.planning.settings import FetchWeights
+from selgap.pipeline.planning.settings import FetchWeights
+from selgap.pipeline.store.job import Job
 from selgap.stages import fetch_weights
-from selgap.store.job import Job
 
 from device import DEVICE
 

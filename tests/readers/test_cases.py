@@ -15,8 +15,8 @@ import torch
 from pytest import approx
 
 from selgap import InputError
+from selgap.readers.columns.layout import Layout
 from selgap.readers.interpreting import read
-from selgap.readers.layout import Layout
 
 from command import NAMES, audit, frame, model, refusal, saved, selgap
 
@@ -175,7 +175,7 @@ def test_tensors(monkeypatch):
     torch.save({"logits": Trap()}, "trap.pt")
     assert accuracy("a.pt") == ACCURACY
     assert "could run code" in refusal("audit", "trap.pt")
-    monkeypatch.setattr("selgap.readers.arrays.find_spec", lambda _: None)
+    monkeypatch.setattr("selgap.readers.formats.arrays.find_spec", lambda _: None)
     *_, code = shlex.split(refusal("audit", "a.pt").rpartition("run: ")[2])
     exec(code)
     assert accuracy("a.npz") == ACCURACY

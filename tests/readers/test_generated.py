@@ -9,10 +9,11 @@ import pytest
 from pytest import approx
 
 import selgap
-from selgap.policies.policy import decide
-from selgap.readers import judges, truth
+from selgap.auditing.policies.policy import decide
+from selgap.readers.answers import judges
+from selgap.readers.columns import truth
+from selgap.readers.columns.layout import Layout
 from selgap.readers.interpreting import read
-from selgap.readers.layout import Layout
 
 ROWS = [
     {"answer": "The Alps.", "references": ["alps"], "logprobs": [-0.5, -1.5]}
@@ -129,7 +130,7 @@ def test_a_policy_scores_new_rows_as_it_did_the_audited(tmp_path, score):
     assert 0 < decision.accepted.mean() < 1
     assert score == "learned" or decision.scores == approx(expected[score])
     labelled = decide(policy, [rows])
-    labels = truth.labels_of(labelled.sheet, Layout(**policy._input["truth"]), labelled.reading)
+    labels = truth.labels_of(labelled.sheet, Layout(**policy.input.truth), labelled.reading)
     assert labels.tolist() == [row["answer"] != "12" for row in rows]
     with pytest.raises(selgap.InputError, match="the policy needs"):
         policy.accept([{"answer": "12", "confidence": 0.9}])

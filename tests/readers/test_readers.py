@@ -12,9 +12,9 @@ from scipy.special import expit
 
 from selgap import InputError
 from selgap.analysis.scores import confidence, msp
-from selgap.readers import votes
+from selgap.readers.columns import votes
+from selgap.readers.columns.layout import Layout
 from selgap.readers.interpreting import read
-from selgap.readers.layout import Layout
 
 from command import NAMES, frame, model, saved
 

@@ -68,7 +68,7 @@ def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("board"), SETTINGS)
     for seed, name in enumerate(FILES.values()):
         store(project.folder / name, seed)
-    project.run("leaderboard")
+    project.build("leaderboard")
     return project
 
 
@@ -131,7 +131,7 @@ def test_nor_can_the_same_rows_in_another_order(project):
 
 
 def test_an_impossible_cell_reads_not_run_with_its_reason(project):
-    project.run("partly")
+    project.build("partly")
     rows = [row for row in project.table("board", "partly") if row["metric"] == "eaurc"]
     assert [row["status"] == "measured" for row in rows] == [1, 1, 0, 1, 1, 0, 0, 0]
     caption = (project.folder / "results/board/tables/partly.md").read_text()
@@ -141,7 +141,7 @@ def test_an_impossible_cell_reads_not_run_with_its_reason(project):
 def test_other_test_labels_run_again_but_change_no_fitted_parameter(project, table):
     store(project.folder / "test.npz", 0, shift=1)
     assert "train" not in project.planned("leaderboard")
-    project.run("leaderboard")
+    project.build("leaderboard")
     first, second = map(Predictions.load, project.folder.glob("runs/calibrate/theirs-*/test.npz"))
     assert list(first.labels) != list(second.labels)
     assert first.provenance["temperature"] == second.provenance["temperature"]

@@ -6,20 +6,12 @@ import numpy as np
 import pytest
 
 from selgap.data.dataset import Dataset, numbered_split
-from selgap.planning.settings import (
-    Calibrate,
-    Decompose,
-    Network,
-    Objective,
-    PredictLoss,
-    PredictorRecipe,
-    Recipe,
-    Train,
-)
+from selgap.pipeline.planning.settings import Calibrate, Decompose, PredictLoss, Train
+from selgap.pipeline.results import Result
+from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions
-from selgap.results import Result
+from selgap.runtime.records import Network, Objective, PredictorRecipe, Recipe
 from selgap.stages import calibrate, decompose, predict_loss, train
-from selgap.store.job import Job
 
 from command import model
 from workflow import config

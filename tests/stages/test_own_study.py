@@ -11,13 +11,13 @@ import yaml
 from PIL import Image
 from safetensors.torch import save_file
 
-from selgap.config.loading import read_config
 from selgap.data import images, tables
 from selgap.data.copies import same_records
 from selgap.data.dataset import Dataset
-from selgap.planning.plan import Plan
-from selgap.results import Result
-from selgap.store.fingerprint import Code
+from selgap.pipeline.config.loading import read_config
+from selgap.pipeline.planning.plan import Plan
+from selgap.pipeline.results import Result
+from selgap.pipeline.store.fingerprint import Code
 
 import miniatures as mini
 from workflow import MOONS, ROOT, computed, config, merged, one_table, photo_dataset

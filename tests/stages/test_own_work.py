@@ -11,9 +11,9 @@ from sklearn.neighbors import NearestNeighbors
 
 import selgap
 from selgap.errors import InputError
-from selgap.planning.plan import Plan
+from selgap.pipeline.planning.plan import Plan
+from selgap.pipeline.results import Result
 from selgap.predictions import Predictions
-from selgap.results import Result
 
 from command import model
 from workflow import Project, config

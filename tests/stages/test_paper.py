@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from selgap.planning.plan import Plan
-from selgap.planning.published import published
+from selgap.pipeline.planning.plan import Plan
+from selgap.pipeline.planning.published import published
 
 import miniatures as mini
 import tiny_language as tiny
-from conftest import Server
 from device import DEVICE
+from server import Server
 from workflow import ROOT, Project, config, merged
 
 pytestmark = pytest.mark.slow
@@ -186,7 +186,7 @@ def test_lora_members_differ_and_shards_cover_the_test_split(paper):
 
 def test_what_is_left_out_reads_not_run(paper):
     left_out = ["stanford_cars", "camelyon17", "gemma3_12b"]
-    again = {"figure", "table", "report", "paper", "witness"}  # Gemma 4B has lost its witness
+    again = {"figure", "table", "report", "witness"}  # Gemma 4B has lost its witness
     assert set(paper.planned("paper", exclude=left_out)) == again
     paper.run("paper", exclude=left_out)
     assert {row["status"] for row in paper.table("paper", "table3")} == {"not run"}

@@ -2,16 +2,18 @@
 
 import pytest
 
-from selgap.cluster.prices import Prices
-from selgap.cluster.sizes import card_gb, nominal_bytes, nominal_seconds
-from selgap.planning.plan import Plan
-from selgap.report.trials import trial_rows
-from selgap.store import receipts
-from selgap.store.job import COSTLY, DATA
+from selgap.pipeline.cluster.prices import Prices
+from selgap.pipeline.cluster.sizes import card_gb, nominal_bytes, nominal_seconds
+from selgap.pipeline.config.traits import STAGES
+from selgap.pipeline.outputs.trials import trial_rows
+from selgap.pipeline.planning.plan import Plan
+from selgap.pipeline.store import receipts
 
 import tiny_language as tiny
 from workflow import MOONS, computed, config, merged, one_table
 
+COSTLY = [name for name, traits in STAGES.items() if traits.is_costly]
+DATA = [name for name, traits in STAGES.items() if traits.is_data]
 PILOT = {
     "description": "",
     "pilot": {"of": "own", "epochs": 3, "steps": 5, "rows": 40, "questions": 10},

@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import save_file
 
 from selgap.data.dataset import Dataset
-from selgap.planning.plan import Plan
+from selgap.pipeline.planning.plan import Plan
 from selgap.stages import decompose
 
 from workflow import computed, config, one_table

@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 import selgap
-from selgap.planning.plan import Plan
-from selgap.results import Result
+from selgap.pipeline.planning.plan import Plan
+from selgap.pipeline.results import Result
 
 from workflow import Project, config
 
@@ -31,7 +31,7 @@ STUDY = {
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("heard"), STUDY)
-    project.run("budget")
+    project.build("budget")
     return project
 
 
@@ -69,5 +69,7 @@ def test_witnesses_cost_no_training(preset, monkeypatch):
         return {job.address for job in jobs if job.stage in ("train", "fine_tune", "extract")}
 
     with_witnesses = trainings()
-    monkeypatch.setattr("selgap.planning.measurements.Measurements._witnesses", lambda *_: [])
+    monkeypatch.setattr(
+        "selgap.pipeline.planning.measurements.Measurements._witnesses", lambda *_: []
+    )
     assert trainings() == with_witnesses

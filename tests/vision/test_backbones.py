@@ -6,7 +6,8 @@ import torch
 from pytest import approx
 
 from selgap.errors import InputError
-from selgap.planning.settings import FetchWeights, Network
+from selgap.pipeline.planning.settings import FetchWeights
+from selgap.runtime.records import Network
 from selgap.vision import models
 from selgap.vision.classifier import Encoder
 
@@ -31,8 +32,8 @@ def test_architectures(backbone, side, parameters, width):
 def test_torchvision_backbones_load_their_weights(server, tmp_path, monkeypatch, name):
     from torchvision.models import get_model, get_model_weights
 
+    from selgap.pipeline.store.job import Job
     from selgap.stages import fetch_weights
-    from selgap.store.job import Job
 
     original = get_model(name).eval()
     torch.save(original.state_dict(), server.folder / "weights.pth")

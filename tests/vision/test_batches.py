@@ -7,7 +7,7 @@ from scipy.stats import ks_2samp
 from torchvision.transforms.v2 import RandomResizedCrop
 from torchvision.transforms.v2.functional import resized_crop
 
-from selgap.planning.settings import Framing
+from selgap.runtime.records import Framing
 from selgap.vision import batches, crops
 from selgap.vision.batches import Batches
 

@@ -11,7 +11,7 @@ from torch import nn
 from selgap.data.dataset import numbered_split
 from selgap.definitions import bound
 from selgap.errors import InputError, NotApplicableError
-from selgap.planning.settings import Framing, Network, Objective, Piece, Scaling
+from selgap.runtime.records import Framing, Network, Objective, Piece, Scaling
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import Classifier
 from selgap.vision.extraction import predict

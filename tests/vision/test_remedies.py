@@ -11,7 +11,7 @@ from torch import nn
 from torch.nn import functional
 
 from selgap.errors import NotApplicableError
-from selgap.planning.settings import Distillation, Framing, Network, Objective, Recipe
+from selgap.runtime.records import Distillation, Framing, Network, Objective, Recipe
 from selgap.vision import augmentations
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import Classifier

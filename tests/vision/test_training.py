@@ -10,9 +10,9 @@ from scipy.special import expit
 from torch.nn import functional
 
 from selgap.data.dataset import numbered_split
-from selgap.planning.settings import Framing, Network, Recipe
 from selgap.predictions import Predictions
 from selgap.runtime import devices
+from selgap.runtime.records import Framing, Network, Recipe
 from selgap.vision import batches
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import Classifier

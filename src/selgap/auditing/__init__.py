@@ -1,1 +1,1 @@
-"""`selgap audit`: from a file of predictions to findings, advice and a policy."""
+"""The first product: from a file of predictions to findings, advice and a policy."""

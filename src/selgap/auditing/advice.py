@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from selgap.analysis.registry import STACKED
+from selgap.analysis.score_table import STACKED
 from selgap.auditing.findings import Advice, Findings, Witnessed
 from selgap.auditing.scoring import FEWEST_ROWS
-from selgap.report.text import number, with_interval
+from selgap.report.rendering import number, with_interval
 
 _ALL_RIGHT = (
     "No row is wrong, so no ranking can be judged. Check that the label is the true class, and "

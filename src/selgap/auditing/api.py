@@ -8,16 +8,17 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from selgap.auditing import requirements, run, terminal
+from selgap.auditing import requirements, run
+from selgap.auditing.decisions.promises import PromiseFlags
+from selgap.auditing.display import terminal
 from selgap.auditing.findings import Findings, Unlabelled
+from selgap.auditing.policies.policy import Policy
 from selgap.auditing.request import Request
-from selgap.decisions.promises import Wishes
 from selgap.errors import InputError
 from selgap.files import Json, refuse_overwriting, to_json, write_text
-from selgap.policies.policy import Policy
-from selgap.readers.layout import Judge, Layout
-from selgap.readers.sheet import UnclearError
-from selgap.readers.sources import Source, path_of, several
+from selgap.readers.columns.layout import Judge, Layout
+from selgap.readers.formats.sheet import UnclearError
+from selgap.readers.formats.sources import Source, path_of, several
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,7 +53,7 @@ class Audit:
 
     def plot(self) -> "Figure":
         """The page's charts, as one matplotlib figure."""
-        from selgap.auditing import charts
+        from selgap.auditing.display import charts
 
         return charts.together(self._findings)
 
@@ -64,7 +65,7 @@ class Audit:
         folder : str or path
             It is made if it does not exist.
         """
-        from selgap.auditing import page
+        from selgap.auditing.display import page
 
         paths = _outputs(Path(folder), self.policy is not None, self._inputs)
         write_text(paths[0], page.render(self._findings))
@@ -77,7 +78,7 @@ class Audit:
         return terminal.summary(self._findings)
 
     def _repr_html_(self) -> str:
-        from selgap.auditing import page
+        from selgap.auditing.display import page
 
         # In a frame, so that the page's style and script stay out of the notebook's.
         source = html.escape(page.render(self._findings))
@@ -230,7 +231,7 @@ def audit(
     request = Request(
         [*(several(data) or [data]), *others],
         layout,
-        Wishes(risk, miss, precision, coverage, review_cost, delta),
+        PromiseFlags.from_keywords(locals()),
         labels,
         votes,
         reference,
@@ -245,7 +246,7 @@ def audit(
     sources = (*request.files, *request.witness, labels, votes, reference, costs)
     inputs = [path for source in sources if (path := path_of(source))]
     if out is not None:
-        _outputs(Path(out), bool(request.wishes), inputs)
+        _outputs(Path(out), bool(request.promised), inputs)
     try:
         findings, policy = run.audit(request, progress)
     except UnclearError as error:

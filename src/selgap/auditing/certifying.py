@@ -9,16 +9,17 @@ import numpy as np
 
 from selgap.analysis.curves import evaluate
 from selgap.analysis.fitted import sample
-from selgap.analysis.registry import FITTED, LOG_ODDS, SCORES, STACKED, STORED, build
+from selgap.analysis.registry import build
+from selgap.analysis.score_table import FITTED, LOG_ODDS, SCORES, STACKED, STORED
+from selgap.auditing.decisions.certification import Outcome, Task, certified_rules
+from selgap.auditing.decisions.promises import Cases
+from selgap.auditing.policies.scoring import fit_stack, scored
 from selgap.auditing.request import Request
 from selgap.auditing.scoring import FEWEST_ROWS, MOST_ROWS, all_scores, names, stored_names
 from selgap.checks import Array
-from selgap.decisions.certification import Outcome, Task, certified_rules
-from selgap.decisions.promises import Cases
 from selgap.errors import InputError
 from selgap.files import Json
-from selgap.policies.scoring import fit_stack, scored
-from selgap.readers import classes, groups
+from selgap.readers.columns import classes, groups
 from selgap.readers.reading import Reading
 
 _WORTH_A_WITNESS = 0.95  # the most of the gap that may be left, to make a policy depend on one
@@ -43,19 +44,22 @@ class Certified(NamedTuple):
 
 
 def task_of(request: Request, reading: Reading) -> Task:
-    wishes = request.wishes
-    promises = wishes.promises(partial(_place, reading))
+    flags = request.promised
+    promises = flags.promises(partial(_place, reading))
     if len({(promise.kind, promise.target) for promise in promises}) < len(promises):
         raise InputError("One class has two limits of the same kind. Give it one.")
     if request.policy_score not in (None, *(known := names(reading))):
         raise InputError(
             f"--policy-score is `{request.policy_score}`, but this file has: {', '.join(known)}."
         )
-    return Task(promises, wishes.delta, len(reading.classes) + 1, wishes.review_cost)
+    return Task(promises, flags.delta, len(reading.classes) + 1, flags.review_cost)
 
 
 def certified(
-    reading: Reading, request: Request, paid: Array | None, progress: Callable[[str], None]
+    reading: Reading,
+    request: Request,
+    costs: Array | None,
+    progress: Callable[[str], None] = lambda _: None,
 ) -> Certified:
     """Whatever is fitted or chosen sees a seeded part of the rows, and the other part certifies.
 
@@ -75,7 +79,7 @@ def certified(
     def by_score(name: str) -> Certified:
         name, parameters = _fitted(name, half)
         scores = scored(name, parameters, reading)
-        cases = Cases(scores, reading.rows.answers, reading.rows.labels, paid)
+        cases = Cases(scores, reading.rows.answers, reading.rows.labels, costs)
         own = replace(task, are_log_odds=name in LOG_ODDS)
         return Certified(
             name, parameters, own, rows, *certified_rules(own, cases, members, seen, rows)
@@ -97,11 +101,11 @@ def _choices(reading: Reading, request: Request, task: Task) -> list[str]:
         return [request.policy_score]
     # Features that merely stand in the file must not become an input of the policy unasked.
     known = [name for name in names(reading) if name != STACKED or reading.witnesses]
-    kinds = {promise.kind for promise in task.promises}
-    if len(reading.classes) == 2 and kinds & {"miss", "precision"}:
+    kinds = [promise.kind for promise in task.promises]
+    if len(reading.classes) == 2 and any(kind.is_by_class for kind in kinds):
         # Within a predicted class, the scores of two outputs rank alike.
         return [known[0], *(name for name in known if name not in SCORES)]
-    if "miss" in kinds and known[0] in LOG_ODDS:
+    if any(kind.fails == "of all" for kind in kinds) and known[0] in LOG_ODDS:
         return [name for name in known if name in LOG_ODDS or name not in SCORES]
     return known
 
@@ -122,7 +126,7 @@ def _fitted(name: str, half: Reading) -> tuple[str, Json]:
 def _place(reading: Reading, name: Any) -> int:
     if not reading.classes:
         raise InputError(
-            f"{reading.name}: --miss and --precision need each row's label and predicted class, "
+            f"{reading.name}: a promise about a class needs each row's label and predicted class, "
             "not only whether it was right."
         )
     base = reading.truth.get("label_base")

@@ -159,7 +159,7 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Decision:
+class DecisionCounts:
     """What the policy does with the rows that certified it. Without one, all rows are accepted."""
 
     total: Counts = field(metadata=INLINE)
@@ -328,7 +328,7 @@ class Findings:
     by_class: dict[str, ClassQuality]
     distinct: int  # the rows that are no copy of another
     warnings: list[str]
-    decision: Decision
+    decision: DecisionCounts
     witnessed: Witnessed | None
     gap_sources: GapSources
     advice: list[Advice] = field(default_factory=list)

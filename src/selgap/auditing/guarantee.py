@@ -7,17 +7,18 @@ from scipy.special import betaincinv, stdtrit
 
 from selgap.analysis.curves import evaluate
 from selgap.analysis.intervals import Estimate
-from selgap.analysis.registry import STACKED, STORED
+from selgap.analysis.score_table import STACKED, STORED
 from selgap.analysis.shift import sketch
 from selgap.auditing.certifying import Certified
-from selgap.auditing.findings import Costs, Counts, Decision, Guarantee, Promised, Rule
+from selgap.auditing.decisions.certification import Outcome
+from selgap.auditing.decisions.kinds import COVERAGE, RISK
+from selgap.auditing.decisions.promises import Cases, stored_limits
+from selgap.auditing.findings import Costs, Counts, DecisionCounts, Guarantee, Promised, Rule
+from selgap.auditing.policies.policy import Policy
+from selgap.auditing.policies.stored import ExpectedInput
+from selgap.auditing.request import Request
 from selgap.checks import Array
-from selgap.decisions import wording
-from selgap.decisions.certification import Outcome
-from selgap.decisions.promises import Cases
 from selgap.files import Json
-from selgap.policies.policy import Policy
-from selgap.readers.layout import Layout
 from selgap.readers.reading import Reading
 
 
@@ -35,9 +36,9 @@ def summary(chosen: Certified, classes: list[str]) -> Guarantee:
             name: _rule(chosen, outcome, accepted[chosen.groups == name], classes)
             for name, outcome in chosen.outcomes.items()
         }
-    risk, errors = limits.get("risk"), (accepted & ~correct).sum()
+    risk, errors = limits.get(RISK), (accepted & ~correct).sum()
     bound = None
-    if list(limits) == ["coverage"] and chosen.groups is None and accepted.any():
+    if list(limits) == [COVERAGE] and chosen.groups is None and accepted.any():
         # The row that sets the threshold is no random draw, so it counts only if it is wrong.
         right = accepted.sum() - errors - 1
         bound = float(betaincinv(errors + 1, right, 1 - task.delta)) if right > 0 else 1.0
@@ -49,8 +50,8 @@ def summary(chosen: Certified, classes: list[str]) -> Guarantee:
         uncertified_coverage=risk and evaluate(cases.scores, correct).coverage_at_risk(risk),
         promises=[
             Promised(
-                wording.flag(own, classes),
-                wording.sentence(own, classes),
+                own.flag(classes),
+                own.sentence(classes),
                 *own.tally(cases, accepted),
             )
             for own in task.promises
@@ -63,30 +64,24 @@ def summary(chosen: Certified, classes: list[str]) -> Guarantee:
     )
 
 
-def decision(answers: Array, labels: Array, accepted: Array, classes: list[str]) -> Decision:
+def decision(answers: Array, labels: Array, accepted: Array, classes: list[str]) -> DecisionCounts:
     def counted(rows: Array | slice) -> Counts:
         kept, wrong = accepted[rows], answers[rows] != labels[rows]
         return Counts(len(kept), int(kept.sum()), int((~kept).sum()), int((kept & wrong).sum()))
 
     by_class = {name: counted(labels == place) for place, name in enumerate(classes)}
-    return Decision(counted(slice(None)), by_class)
+    return DecisionCounts(counted(slice(None)), by_class)
 
 
 def policy(
-    chosen: Certified,
-    promised: Guarantee,
-    audited: Reading,
-    members: Sequence[Reading],
-    layout: Layout,
+    chosen: Certified, audited: Reading, others: Sequence[Reading], request: Request
 ) -> Policy:
-    """It expects new files to be like the `members`: the audited file, or those of its ensemble."""
+    """It expects new files to be like the audited file, or like the `others` of its ensemble."""
+    promised, layout = summary(chosen, audited.classes), request.layout
+    members = others if request.ensemble else [audited]
     stated: Json = {"risk": promised.risk, "delta": promised.delta}
     stated |= {"coverage": promised.coverage, "rows": promised.rule.rows}
-    for promise in chosen.task.promises:
-        if promise.kind in ("miss", "precision"):
-            stated.setdefault(promise.kind, {})[audited.classes[promise.target]] = promise.limit
-        elif promise.kind == "coverage":
-            stated["least_coverage"] = promise.limit
+    stated |= stored_limits(chosen.task.promises, audited.classes)
     expected: Json = members[0].expectation(layout) | {
         "members": len(members),
         "decimals": members[0].decimals,
@@ -99,19 +94,19 @@ def policy(
     if scores and chosen.score in (STORED, "learned"):  # the latter reads them all
         needed = [chosen.parameters["name"]] if chosen.score == STORED else list(scores)
         expected["layout"]["score"] = needed
-    by_group = {
+    by_group: Json = {
         name: {key: getattr(rule, key) for key in ("threshold", "by_class", "coverage", "rows")}
         for name, rule in (promised.by_group or {}).items()
     }
     return Policy(
-        chosen.score,
-        chosen.parameters,
-        promised.rule.threshold,
-        stated,
-        expected,
-        promised.rule.by_class,
-        by_group or None,
-        sketch(chosen.cases.scores).tolist(),
+        input=ExpectedInput(**expected),
+        score=chosen.score,
+        parameters=chosen.parameters,
+        threshold=promised.rule.threshold,
+        guarantee=stated,
+        by_class=promised.rule.by_class,
+        by_group=by_group or None,
+        sketch=sketch(chosen.cases.scores).tolist(),
     )
 
 
@@ -125,32 +120,30 @@ def _rule(chosen: Certified, outcome: Outcome, accepted: Array, classes: list[st
         float(accepted.mean()),
         len(accepted),
         needed,
-        binding=wording.flag(outcome.binding, classes) if outcome.binding else None,
+        binding=outcome.binding.flag(classes) if outcome.binding else None,
         rows_found=had if short else None,
-        rows_of=classes[short.target] if short and short.kind == "miss" else None,
+        rows_of=classes[short.target] if short and short.kind.fails == "of all" else None,
         unmet=[
-            wording.flag(p, classes)
-            for p in promises
-            if p.kind == "coverage" and outcome.defers_all
+            p.flag(classes) for p in promises if not p.kind.is_about_errors and outcome.defers_all
         ],
         possible_coverage=outcome.possible,
     )
 
 
 def _costs(cases: Cases, accepted: Array, review_cost: float) -> Costs:
-    assert cases.paid is not None
-    policy = _mean(np.where(accepted, cases.paid, review_cost))
-    return Costs(policy, _mean(cases.paid), Estimate(review_cost, (review_cost, review_cost)))
+    assert cases.costs is not None
+    policy = _mean(np.where(accepted, cases.costs, review_cost))
+    return Costs(policy, _mean(cases.costs), Estimate(review_cost, (review_cost, review_cost)))
 
 
-def _mean(paid: Array) -> Estimate:
+def _mean(costs: Array) -> Estimate:
     """Costs are skewed, so the upper end allows for one more of the dearest case."""
 
     def end(values: Array, tail: float) -> float:
         error = values.std(ddof=1) / np.sqrt(len(values))
         return float(values.mean() + stdtrit(len(values) - 1, tail) * error)
 
-    if len(paid) < 2:
-        return Estimate(float(paid.mean()))
-    low, high = end(paid, 0.025), end(np.append(paid, paid.max()), 0.975)
-    return Estimate(float(paid.mean()), (max(low, float(paid.min())), high), "rows")
+    if len(costs) < 2:
+        return Estimate(float(costs.mean()))
+    low, high = end(costs, 0.025), end(np.append(costs, costs.max()), 0.975)
+    return Estimate(float(costs.mean()), (max(low, float(costs.min())), high), "rows")

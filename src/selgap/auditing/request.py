@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from selgap.auditing import ordering
+from selgap.auditing.decisions.kinds import KINDS
+from selgap.auditing.decisions.promises import PromiseFlags
 from selgap.auditing.requirements import Requirement
-from selgap.decisions.promises import Wishes
 from selgap.errors import InputError
-from selgap.readers import votes
+from selgap.readers.columns import votes
+from selgap.readers.columns.layout import Layout
+from selgap.readers.formats.sheet import Sheet
+from selgap.readers.formats.sources import Source
 from selgap.readers.interpreting import read
-from selgap.readers.layout import Layout
 from selgap.readers.reading import Reading
 from selgap.readers.several import aligned, ensembled
-from selgap.readers.sheet import Sheet
-from selgap.readers.sources import Source
 from selgap.readers.witnesses import witness
 
-_PROMISES = "--risk, --miss, --precision, --coverage or --review-cost"
+_PROMISES = f"{', '.join(f'--{kind.flag}' for kind in KINDS)} or --review-cost"
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Request:
 
     files: Sequence[Source]
     layout: Layout = field(default_factory=Layout)
-    wishes: Wishes = field(default_factory=Wishes)
+    promised: PromiseFlags = field(default_factory=PromiseFlags)
     labels: Source = None
     votes: Source = None
     reference: Source = None
@@ -44,7 +45,7 @@ class Request:
             "A requirement on `coverage`": any(own.name == "coverage" for own in self.require),
         }
         for flag, is_given in of_policy.items():
-            if is_given and not self.wishes:
+            if is_given and not self.promised:
                 raise InputError(f"{flag} needs {_PROMISES}.")
         if self.ensemble and len(self.files) < 2 and not self.models:
             raise InputError("--ensemble needs two files or more.")
@@ -56,7 +57,7 @@ class Request:
             raise InputError("--grade says what is right. Give it without --correct and --label.")
         if self.costs is not None and self.layout.loss:
             raise InputError("Give --costs or --loss, not both.")
-        if self.wishes.review_cost is not None and self.costs is None and not self.layout.loss:
+        if self.promised.review_cost is not None and self.costs is None and not self.layout.loss:
             raise InputError("--review-cost needs the cost of each error. Give --costs or --loss.")
 
 
@@ -72,8 +73,12 @@ def readings(request: Request, sheets: Sequence[Sheet]) -> tuple[Reading, list[R
     if request.votes is not None:
         counts, note = votes.read(request.votes, layout, reading.ids, len(rows), reading.classes)
         reading = replace(reading, rows=replace(rows, votes=counts), notes=[*reading.notes, note])
-    heard = [witness(reading, own, layout, number) for number, own in enumerate(request.witness, 1)]
-    reading = replace(reading, witnesses=heard, notes=reading.notes + [own.note for own in heard])
+    witnesses = [
+        witness(reading, own, layout, number) for number, own in enumerate(request.witness, 1)
+    ]
+    reading = replace(
+        reading, witnesses=witnesses, notes=reading.notes + [own.note for own in witnesses]
+    )
     if request.per_group and not rows.groups:
         raise InputError(f"{reading.name}: --per-group needs a column of groups. Give --group.")
     order = ordering.shuffled(reading, others)

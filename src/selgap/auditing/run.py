@@ -20,14 +20,16 @@ from selgap.auditing import (
     witnessing,
 )
 from selgap.auditing.advice import advise
+from selgap.auditing.decisions.kinds import RISK
 from selgap.auditing.findings import Findings, Groups, Input, Unlabelled
+from selgap.auditing.policies.policy import Policy
 from selgap.auditing.request import Request, readings
 from selgap.checks import Array
-from selgap.policies.policy import Policy
-from selgap.readers import costs, long_tables
+from selgap.readers.columns import costs, long_tables
+from selgap.readers.formats.sheet import Sheet
+from selgap.readers.formats.sources import sheet_of
 from selgap.readers.interpreting import read
 from selgap.readers.reading import FLOOR, Reading
-from selgap.readers.sources import sheet_of
 
 _GROUP_COVERAGE = 0.8  # where no policy gives a threshold
 
@@ -37,13 +39,7 @@ def audit(
     request: Request, progress: Callable[[str], None]
 ) -> tuple[Findings | Unlabelled, Policy | None]:
     progress("Reading")
-    layout, reference = request.layout, None
-    sheets = [
-        sheet_of(source, f"data {number}" if number > 1 else "data", layout.max_gb)
-        for number, source in enumerate(request.files, 1)
-    ]
-    if request.models:
-        sheets = [own for sheet in sheets for own in long_tables.by_model(sheet, request.models)]
+    layout, reference, sheets = request.layout, None, _sheets(request)
     if request.reference is not None and unlabelled.lacks_labels(sheets[0], request):
         return unlabelled.audit(sheets[0], request), None
     reading, others = readings(request, sheets)
@@ -68,9 +64,9 @@ def audit(
         own_name, own = next(iter(measured.items()))
         calibration = sections.calibration(reading, own, tempered)
         stack, certified = scoring.with_votes(reading, stack), None
-        if request.wishes:
+        if request.promised:
             certified = certifying.certified(
-                reading, request, sections.paid(reading, matrix), progress
+                reading, request, sections.row_costs(reading, matrix), progress
             )
     progress("Measuring")
     scores = sections.scores(measured, calibration)
@@ -88,7 +84,7 @@ def audit(
         budget=sections.budget(own),
         ties=sections.ties(own),
         policy=promised,
-        groups=_groups(reading, own.scores, certified, request.wishes.risk),
+        groups=_groups(reading, own.scores, certified, request.promised.limits.get(RISK)),
         comparisons=[sections.comparison(own, other) for other in others],
         shift=sections.shift(reading, own, reference) if reference else None,
         outside=sections.outside(measured),
@@ -110,10 +106,26 @@ def audit(
     )
     checks = [requirement.check(findings) for requirement in request.require]
     findings = replace(findings, advice=advise(findings), requirements=checks)
-    if not (certified and promised):
-        return findings, None
-    members = others if request.ensemble else [reading]
-    return findings, guarantee.policy(certified, promised, reading, members, layout)
+    return findings, guarantee.policy(certified, reading, others, request) if certified else None
+
+
+@threadpool_limits.wrap(1)
+def certify(request: Request) -> Policy:
+    """The policy that the audit would give, without the diagnosis."""
+    reading, others = readings(request, _sheets(request))
+    matrix = None if request.costs is None else costs.read(request.costs, reading.classes)
+    certified = certifying.certified(reading, request, sections.row_costs(reading, matrix))
+    return guarantee.policy(certified, reading, others, request)
+
+
+def _sheets(request: Request) -> list[Sheet]:
+    sheets = [
+        sheet_of(source, f"data {number}" if number > 1 else "data", request.layout.max_gb)
+        for number, source in enumerate(request.files, 1)
+    ]
+    if request.models:
+        return [own for sheet in sheets for own in long_tables.by_model(sheet, request.models)]
+    return sheets
 
 
 def _groups(

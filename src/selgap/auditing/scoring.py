@@ -10,7 +10,8 @@ from selgap.analysis import stack
 from selgap.analysis.fitted import by_power, cross_fit, folds, pooled
 from selgap.analysis.learned import summaries
 from selgap.analysis.neighbours import Neighbourhood
-from selgap.analysis.registry import FITTED, SCORES, STACKED, build
+from selgap.analysis.registry import build
+from selgap.analysis.score_table import FITTED, SCORES, STACKED
 from selgap.analysis.scores import msp
 from selgap.checks import Array
 from selgap.predictions import NO_CLASS
@@ -47,7 +48,7 @@ def names(reading: Reading) -> list[str]:
 
 def all_scores(reading: Reading, progress: Callable[[str], None]) -> Scores:
     rankings: dict[str, Array] = {}
-    heard = None
+    stacked = None
     wanted, stored, tempered = names(reading), stored_names(reading), None
     if set(wanted) & set(FITTED):
         base = msp(reading.floored)
@@ -59,8 +60,8 @@ def all_scores(reading: Reading, progress: Callable[[str], None]) -> Scores:
         if name in stored:
             rankings[name] = reading.rows.scores[stored[name]]
         elif name == STACKED:
-            heard = stack_of(reading, None)
-            rankings[name] = heard.verdict.own_odds
+            stacked = stack_of(reading, None)
+            rankings[name] = stacked.verdict.own_odds
         elif name not in FITTED:
             rankings[name] = build(SCORES[name].definition)(reading.rows)
         else:
@@ -69,13 +70,13 @@ def all_scores(reading: Reading, progress: Callable[[str], None]) -> Scores:
             tempered = crossed if name == "temp" else tempered
             ranking = pooled(crossed, base, parts)
             rankings[name] = rankings[wanted[0]] if ranking is base else ranking
-    return Scores(rankings, tempered, heard)
+    return Scores(rankings, tempered, stacked)
 
 
-def with_votes(reading: Reading, heard: Stack | None) -> Stack | None:
+def with_votes(reading: Reading, stacked: Stack | None) -> Stack | None:
     """Votes are a witness for the budget, but no part of a score, since new rows have none."""
     votes = reading.rows.votes
-    return stack_of(reading, votes) if votes is not None and _has_enough(reading) else heard
+    return stack_of(reading, votes) if votes is not None and _has_enough(reading) else stacked
 
 
 def stack_of(reading: Reading, votes: Array | None) -> Stack:

@@ -39,7 +39,7 @@ from selgap.auditing.scoring import MOST_ROWS
 from selgap.checks import Array
 from selgap.errors import InputError
 from selgap.predictions import NO_CLASS, Predictions
-from selgap.readers import classes
+from selgap.readers.columns import classes
 from selgap.readers.reading import Reading
 
 BINS = 10
@@ -219,7 +219,7 @@ def recoverable(qualities: dict[str, ScoreQuality]) -> Estimate | None:
     return Estimate(0 - change.value, (0 - change.high, 0 - change.low))  # never -0.0
 
 
-def paid(reading: Reading, costs: Array | None) -> Array | None:
+def row_costs(reading: Reading, costs: Array | None) -> Array | None:
     """What accepting each row costs. A row from outside the classes costs the most that it can."""
     if costs is None:
         return reading.losses
@@ -230,7 +230,7 @@ def losses(
     reading: Reading, name: str, own: Measurement, costs: Array | None
 ) -> dict[str, LossAreas] | None:
     """Areas under a loss, by the model's `own` confidence and by the cost that it expects."""
-    if (charged := paid(reading, costs)) is None:
+    if (charged := row_costs(reading, costs)) is None:
         return None
     rankings, answers = {name: own.scores}, reading.rows.answers
     if costs is not None and (logits := reading.rows.logits) is not None:

@@ -8,11 +8,11 @@ from selgap.auditing import ordering, sections
 from selgap.auditing.findings import Advice, Drift, Input, Unlabelled
 from selgap.auditing.request import Request
 from selgap.errors import InputError
-from selgap.readers import names, truth
+from selgap.readers.columns import names, truth
+from selgap.readers.columns.layout import Roles
+from selgap.readers.formats.sheet import Sheet
+from selgap.readers.formats.sources import sheet_of
 from selgap.readers.interpreting import clusters_in, read, read_unlabelled
-from selgap.readers.layout import Roles
-from selgap.readers.sheet import Sheet
-from selgap.readers.sources import sheet_of
 
 
 def lacks_labels(sheet: Sheet, request: Request) -> bool:
@@ -29,7 +29,7 @@ def lacks_labels(sheet: Sheet, request: Request) -> bool:
 
 def audit(sheet: Sheet, request: Request) -> Unlabelled:
     further = (request.votes, request.costs, *request.files[1:], *request.witness)
-    if request.wishes or request.require or any(source is not None for source in further):
+    if request.promised or request.require or any(source is not None for source in further):
         sheet.fail(
             "it lacks labels, so it can only be compared with --reference. To certify, audit the "
             "labelled file, and then give this one to `selgap monitor`."

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import typer
 
-from selgap.cli import audit, bundles, deployment, doctor, options, pipeline, upkeep
+from selgap.cli import audit, bundles, deployment, options, pipeline, upkeep
 from selgap.errors import InputError, printable
 
 app = typer.Typer(
@@ -24,7 +24,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Your own model": [audit.audit, deployment.apply, deployment.monitor],
     "The pipeline": [
         pipeline.init,
-        doctor.doctor,
+        pipeline.doctor,
         pipeline.run,
         upkeep.status,
         upkeep.clean,

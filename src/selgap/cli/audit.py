@@ -7,12 +7,19 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
+from selgap.auditing.decisions.kinds import COVERAGE, KINDS, MISS, PRECISION, RISK, PromiseKind
 from selgap.cli import reading
 from selgap.errors import InputError
 
 
 def _promise(text: str, *names: str, metavar: str | None = "SHARE") -> Any:
     return Option(*names, help=text, metavar=metavar, rich_help_panel="Promises to certify")
+
+
+def _of_kind(kind: PromiseKind) -> Any:
+    if kind.is_by_class:
+        return _promise(f"{kind.help} Repeatable.", metavar="CLASS=SHARE")
+    return _promise(kind.help)
 
 
 def _further(text: str, *names: str, metavar: str | None = "FILE") -> Any:
@@ -23,26 +30,10 @@ def audit(
     files: Annotated[
         list[Path], Argument(help="Predictions. Further files are compared with the first.")
     ],
-    risk: Annotated[
-        float | None, _promise("At most this share of the accepted predictions are wrong.")
-    ] = None,
-    miss: Annotated[
-        list[str] | None,
-        _promise(
-            "At most this share of the class's rows are accepted as something else. Repeatable.",
-            metavar="CLASS=SHARE",
-        ),
-    ] = None,
-    precision: Annotated[
-        list[str] | None,
-        _promise(
-            "At least this share of the accepted predictions of the class are right. Repeatable.",
-            metavar="CLASS=SHARE",
-        ),
-    ] = None,
-    coverage: Annotated[
-        float | None, _promise("At least this share of the rows are accepted.")
-    ] = None,
+    risk: Annotated[float | None, _of_kind(RISK)] = None,
+    miss: Annotated[list[str] | None, _of_kind(MISS)] = None,
+    precision: Annotated[list[str] | None, _of_kind(PRECISION)] = None,
+    coverage: Annotated[float | None, _of_kind(COVERAGE)] = None,
     per_group: Annotated[
         bool, _promise("Keep the promises within each --group.", "--per-group", metavar=None)
     ] = False,
@@ -130,16 +121,14 @@ def audit(
     from json import dumps
 
     from selgap.auditing import api
-    from selgap.readers.sheet import UnclearError
+    from selgap.readers.formats.sheet import UnclearError
 
-    is_promised = miss or precision or (risk, coverage, review_cost) != (None, None, None)
+    is_promised = review_cost is not None or any(keywords[kind.flag] for kind in KINDS)
     folder = out or (None if json and not is_promised else Path("selgap-audit"))
     del keywords["files"], keywords["json"]
-    keywords |= {
-        "out": folder,
-        "miss": _by_class("--miss", miss),
-        "precision": _by_class("--precision", precision),
-    }
+    keywords["out"] = folder
+    for flag in (kind.flag for kind in KINDS if kind.is_by_class):
+        keywords[flag] = _by_class(f"--{flag}", keywords[flag])
     try:
         result = api.audit(*files, **keywords, progress=reading.progress())
     except UnclearError as error:

@@ -15,7 +15,7 @@ from selgap.cli.options import Files, Overrides, config_of
 from selgap.errors import InputError, printable
 
 if TYPE_CHECKING:
-    from selgap.planning.plan import Plan
+    from selgap.pipeline.planning.plan import Plan
 
 Step = TypeVar("Step")
 _OUTCOMES = {
@@ -41,8 +41,8 @@ def export(
     configfile: Files = None,
 ) -> None:
     """Write what a preset has run so far to one archive."""
-    from selgap.planning.plan import Plan
-    from selgap.store import exporting
+    from selgap.pipeline.planning.plan import Plan
+    from selgap.pipeline.store import exporting
 
     if file.is_dir() or (file.is_file() and file.stat().st_size and not zipfile.is_zipfile(file)):
         raise InputError(f"{file} exists and is no archive. Give another name.")
@@ -67,9 +67,9 @@ def import_(
     configfile: Files = None,
 ) -> None:
     """Merge archives into this study's runs. No finished run is replaced."""
-    from selgap.config.loading import merged_overrides
-    from selgap.planning.plan import Plan
-    from selgap.store import configs, importing
+    from selgap.pipeline.config.loading import merged_overrides
+    from selgap.pipeline.planning.plan import Plan
+    from selgap.pipeline.store import configs, importing
 
     study, options = config_of(configfile, config), _options(configfile, config)
     manifests = {path: importing.verify(path, partial(_shown, "Checking")) for path in files}
@@ -94,7 +94,7 @@ def import_(
 
 
 def _what_can_be_built(plan: "Plan", options: str) -> list[str]:
-    from selgap.store.explanations import beyond_reach
+    from selgap.pipeline.store.explanations import beyond_reach
 
     work, outputs = plan.work(), [output.job for output in plan.outputs.values()]
     if not (lacking := beyond_reach(work, outputs)):

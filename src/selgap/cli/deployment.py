@@ -36,9 +36,9 @@ def apply(
     max_gb: reading.MaxGb = None,
 ) -> None:
     """Use a policy to accept or defer each new prediction. The rows need no labels."""
+    from selgap.auditing.policies import listing
+    from selgap.auditing.policies.policy import Policy, decide
     from selgap.files import atomic, refuse_overwriting
-    from selgap.policies import listing
-    from selgap.policies.policy import Policy, decide
     from selgap.report.rendering import write_csv
 
     if spot_check is not None and not 0 < spot_check <= 1:
@@ -97,9 +97,9 @@ def monitor(
     max_gb: reading.MaxGb = None,
 ) -> None:
     """Check that a policy still keeps its promises. It exits with 1 if shifted or violated."""
+    from selgap.auditing.monitoring import presentation, watch
+    from selgap.auditing.policies.policy import Policy
     from selgap.files import refuse_overwriting, to_json, write_text
-    from selgap.monitoring import presentation, watch
-    from selgap.policies.policy import Policy
 
     written = [] if out is None else [out / "monitor.html", out / "monitor.json"]
     if out and out.suffix.lower() in (".html", ".htm"):

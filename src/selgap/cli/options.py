@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from selgap.config.schema import Config
+    from selgap.pipeline.config.schema import Config
 
 Overrides = Annotated[
     list[str] | None,
@@ -38,7 +38,7 @@ def spread(arguments: list[str]) -> list[str]:
 def config_of(
     files: list[Path] | None, overrides: list[str] | None, preset: str | None = None
 ) -> "Config":
-    from selgap.config.loading import merged_overrides, read_config
+    from selgap.pipeline.config.loading import merged_overrides, read_config
 
     chosen = [{"preset": preset}] if preset else []
     return read_config(files or [], merged_overrides(overrides or []), *chosen)

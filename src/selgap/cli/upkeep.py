@@ -14,9 +14,9 @@ from selgap.cli.options import Files, Overrides, config_of
 from selgap.errors import InputError
 
 if TYPE_CHECKING:
-    from selgap.cluster.prices import Price
-    from selgap.store.job import AnyJob
-    from selgap.store.keeping import EarlierCode
+    from selgap.pipeline.cluster.prices import Price
+    from selgap.pipeline.store.job import AnyJob
+    from selgap.pipeline.store.keeping import EarlierCode
 
 
 def status(
@@ -25,10 +25,10 @@ def status(
     configfile: Files = None,
 ) -> None:
     """Show what is done, to do and failed, and estimate what the rest will cost."""
-    from selgap.cluster.prices import Prices
-    from selgap.planning.plan import plans
-    from selgap.store.explanations import duration, explain, faults, left_behind
-    from selgap.store.status import status
+    from selgap.pipeline.cluster.prices import Prices
+    from selgap.pipeline.planning.plan import plans
+    from selgap.pipeline.store.explanations import duration, explain, faults, left_behind
+    from selgap.pipeline.store.status import status
 
     plan, *others = plans(config_of(configfile, config, preset))
     work, known = plan.work(), {a: job for each in (*others, plan) for a, job in each.jobs.items()}
@@ -56,7 +56,7 @@ def status(
 
 
 def _price(left: dict["AnyJob", "Price"]) -> Iterator[str]:
-    from selgap.store.explanations import duration
+    from selgap.pipeline.store.explanations import duration
 
     seconds, size = (
         sum(getattr(own, part) for own in left.values()) for part in ("seconds", "size")
@@ -83,8 +83,8 @@ def clean(
     configfile: Files = None,
 ) -> None:
     """List the stored runs that no preset uses, and delete them if asked."""
-    from selgap.planning.variants import addresses, other_variants
-    from selgap.store import cleaning
+    from selgap.pipeline.planning.variants import addresses, other_variants
+    from selgap.pipeline.store import cleaning
 
     runs = cleaning.unused(addresses(config_of(configfile, config)))
     for name, used in other_variants() if runs else ():
@@ -123,8 +123,8 @@ def keep(
     configfile: Files = None,
 ) -> None:
     """Keep finished runs across a code change that you know leaves their results the same."""
-    from selgap.planning.plan import plans
-    from selgap.store.keeping import earlier_code
+    from selgap.pipeline.planning.plan import plans
+    from selgap.pipeline.store.keeping import earlier_code
 
     every_plan = plans(config_of(configfile, config))
     changed = earlier_code(job for plan in every_plan for job in plan.jobs.values())
@@ -162,7 +162,7 @@ def _choose(name: str, forms: list["EarlierCode"], wanted: list[str]) -> "Earlie
 
 
 def _described(form: "EarlierCode") -> str:
-    from selgap.store.explanations import duration
+    from selgap.pipeline.store.explanations import duration
 
     (address, first), *_ = form.runs.items()
     spent = duration(sum(receipt.seconds for receipt in form.runs.values()))

@@ -12,10 +12,14 @@ from selgap.checks import Array, same_rows
 from selgap.errors import InputError
 from selgap.files import atomic, read_json, write_json
 from selgap.predictions import NO_CLASS
-from selgap.store.earlier_splits import SPLIT_WORDS
 
 log = logging.getLogger(__name__)
 _CHUNK_ROWS = 512
+_SPLIT_WORDS = {
+    "train": ("train", "training"),
+    "validation": ("val", "valid", "validation", "dev"),
+    "test": ("test", "testing", "eval"),
+}
 
 
 class Rows(Protocol):
@@ -117,7 +121,7 @@ def row_ids(name: str, count: int) -> Array:
 def by_split(paths: dict[str, Path]) -> dict[str, Path]:
     """Those that are named like a split. Without a test split, the validation split is that."""
     splits: dict[str, Path] = {}
-    for split, words in SPLIT_WORDS.items():
+    for split, words in _SPLIT_WORDS.items():
         if len(named := [name for name in paths if name.casefold() in words]) > 1:
             raise InputError(f"`{named[0]}` and `{named[1]}` both mean `{split}`. Rename one.")
         if named:

@@ -12,9 +12,9 @@ from selgap.data.copies import same_records
 from selgap.data.dataset import Dataset, Split, by_split, row_ids, stratified
 from selgap.errors import InputError
 from selgap.files import followed
-from selgap.readers.formats import open_sheet
-from selgap.readers.names import spelling
-from selgap.readers.sheet import Sheet
+from selgap.readers.columns.names import spelling
+from selgap.readers.formats.opening import open_sheet
+from selgap.readers.formats.sheet import Sheet
 
 log = logging.getLogger(__name__)
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?")

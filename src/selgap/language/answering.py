@@ -15,10 +15,10 @@ from selgap.language.decoding import Generated, decode
 from selgap.language.equivalence import Same, grouped
 from selgap.language.networks import by_length, next_logits
 from selgap.language.prompts import Prompter
-from selgap.planning.settings import Generation
 from selgap.predictions import Predictions
-from selgap.readers import judges, uncertainty
+from selgap.readers.answers import judges
 from selgap.runtime.memory import halving
+from selgap.runtime.records import Generation
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +43,8 @@ def answer(
         questions, generated, texts, beliefs, strict=True
     ):
         first, *others = grouped(question.text, own, same)
-        of_samples = uncertainty.of_samples(first, others) if others else {}
-        scores.append(uncertainty.of_tokens(greedy.logs) | of_samples | {"p_true": belief})
+        of_samples = judges.of_samples(first, others) if others else {}
+        scores.append(judges.of_tokens(greedy.logs) | of_samples | {"p_true": belief})
         correct.append(judges.is_right(own[0], question.references, generation.judge))
         lines.append(
             {"id": question.id, "question": question.text, "references": question.references}

@@ -8,7 +8,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from selgap.errors import InputError
-from selgap.readers.judges import normalised
+from selgap.readers.answers.judges import normalised
 
 Same = Callable[[str, str, str], bool]  # of a question and two answers
 

@@ -9,27 +9,25 @@ import numpy as np
 
 from selgap.checks import Array
 from selgap.predictions import NO_CLASS, Predictions
-from selgap.readers import (
-    answers,
+from selgap.readers.answers import generated, judging, responses
+from selgap.readers.columns import (
     classes,
-    generated,
     groups,
     joins,
     long_tables,
     names,
     outputs,
-    responses,
     shapes,
     stated,
     votes,
 )
-from selgap.readers import features as feature_columns
-from selgap.readers.layout import Layout, Roles
+from selgap.readers.columns import features as feature_columns
+from selgap.readers.columns.layout import Layout, Roles
+from selgap.readers.columns.shapes import Shape
+from selgap.readers.columns.suggestions import working_flags
+from selgap.readers.formats.sheet import Flags, Sheet, UnclearError, column_of
+from selgap.readers.formats.sources import Source, sheet_of
 from selgap.readers.reading import Reading
-from selgap.readers.shapes import Shape
-from selgap.readers.sheet import Flags, Sheet, UnclearError, column_of
-from selgap.readers.sources import Source, sheet_of
-from selgap.readers.suggestions import working_flags
 
 _OF_TRUTH = ("correct", "predicted", "outside", "cluster", "grade")
 
@@ -52,7 +50,7 @@ def read(source: Source, layout: Layout, labels: Source = None, features: bool =
 
 def _interpreted(sheet: Sheet, layout: Layout, features: bool = False) -> Reading:
     sheet, scored = generated.of_labelled(sheet, layout)
-    reading = _of_columns(*answers.graded(sheet, scored), features)
+    reading = _of_columns(*judging.graded(sheet, scored), features)
     if scored == layout:
         return reading
     flags = {flag: getattr(scored, flag) for flag in ("confidence", "score", "judge")}
@@ -80,7 +78,7 @@ def _of_columns(sheet: Sheet, layout: Layout, features: bool) -> Reading:
     elif layout.judge or references:
         shape, shown = _judged(roles, references or label)
         is_right = ~shape.fields["labels"]
-        doubts = answers.other_judges(sheet, shown["Answer"], shown["References"], is_right)
+        doubts = judging.other_judges(sheet, shown["Answer"], shown["References"], is_right)
         label, truth["judge"] = None, layout.judge or "exact"
     else:
         try:
@@ -124,7 +122,7 @@ def _judged(roles: Roles, references: str | None) -> tuple[Shape, dict[str, str]
     """Generated answers, and the columns to show beside a wrong one."""
     if not ((answer := roles.find("predicted")) and references):
         roles.sheet.fail(f"judging needs an `answer` and its `references`. {roles.listing()}")
-    correct = answers.judge(roles.sheet, answer, references, roles.layout.judge or "exact")
+    correct = judging.judge(roles.sheet, answer, references, roles.layout.judge or "exact")
     shape = Shape("confidence", [], shapes.flagged(roles, correct))
     return shape, {"Answer": answer, "References": references}
 

@@ -12,15 +12,15 @@ from selgap.analysis.scores import max_logit
 from selgap.checks import Array
 from selgap.files import Json
 from selgap.predictions import Predictions
-from selgap.readers.layout import Layout
-from selgap.readers.sheet import Flags
+from selgap.readers.columns.layout import Layout
+from selgap.readers.formats.sheet import Flags
 
 FLOOR = 1e-12
 _BY_ROW = ("ids", "written_ids", "clusters", "losses", "features")
 _FLAGS_OF_NEW_ROWS = ("predicted", "confidence", "id", "columns", "kind")
 
 
-class Witness(NamedTuple):
+class WitnessTable(NamedTuple):
     """Another model's logits for the same rows, and what a policy would expect of its file."""
 
     name: str
@@ -54,7 +54,7 @@ class Reading:
     shown: dict[str, Array] = field(default_factory=dict)
     truth: Flags = field(default_factory=dict)
     features: Array | None = None
-    witnesses: Sequence[Witness] = ()
+    witnesses: Sequence[WitnessTable] = ()
     derived: Flags = field(default_factory=dict)
 
     @property
@@ -117,8 +117,8 @@ class Reading:
         arrays = {name: getattr(self, name) for name in _BY_ROW if getattr(self, name) is not None}
         shown = {name: texts[rows] for name, texts in self.shown.items()}
         taken = {name: values[rows] for name, values in arrays.items()}
-        heard = [witness._replace(table=witness.table[rows]) for witness in self.witnesses]
-        part = replace(self, rows=self.rows.take(rows), shown=shown, witnesses=heard, **taken)
+        witnesses = [witness._replace(table=witness.table[rows]) for witness in self.witnesses]
+        part = replace(self, rows=self.rows.take(rows), shown=shown, witnesses=witnesses, **taken)
         if self.kind == "probabilities" and "floored" in self.__dict__:
             part.__dict__["floored"] = self.floored.take(rows)  # with what was derived from it
         return part

@@ -7,7 +7,7 @@ import numpy as np
 
 from selgap.analysis.ensembles import ensemble
 from selgap.errors import InputError
-from selgap.readers import classes, joins
+from selgap.readers.columns import classes, joins
 from selgap.readers.reading import Reading
 
 

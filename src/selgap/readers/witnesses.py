@@ -12,21 +12,21 @@ from selgap.analysis.scores import msp
 from selgap.checks import Array
 from selgap.errors import InputError
 from selgap.predictions import NO_CLASS
-from selgap.readers import classes, joins, names
+from selgap.readers.columns import classes, joins, names
+from selgap.readers.columns.layout import Layout
+from selgap.readers.formats.sheet import Sheet
+from selgap.readers.formats.sources import Source, sheet_of
 from selgap.readers.interpreting import read, read_unlabelled
-from selgap.readers.layout import Layout
-from selgap.readers.reading import Reading, Witness
-from selgap.readers.sheet import Sheet
-from selgap.readers.sources import Source, sheet_of
+from selgap.readers.reading import Reading, WitnessTable
 
 
-def witness(audited: Reading, source: Source, layout: Layout, number: int) -> Witness:
+def witness(audited: Reading, source: Source, layout: Layout, number: int) -> WitnessTable:
     sheet = sheet_of(source, f"witness {number}", layout.max_gb)
     layout = _applicable(layout, sheet)
     return joined(audited, _read(sheet, layout, audited), layout)
 
 
-def joined(audited: Reading, other: Reading, layout: Layout) -> Witness:
+def joined(audited: Reading, other: Reading, layout: Layout) -> WitnessTable:
     """The opinion of `other` on the audited rows, in their order and with their classes."""
     rows, note = joins.join(audited.ids, len(audited.rows), other.ids, len(other.rows), other.name)
     labels = other.rows.labels[rows]
@@ -47,7 +47,7 @@ def joined(audited: Reading, other: Reading, layout: Layout) -> Witness:
                 f"{other.name}: its labels differ from those of {audited.name}, as in {key} "
                 f"{row_names[differs.argmax()]}. Give both the same rows and classes, and an `id`."
             )
-    return Witness(other.name, table, other.expectation(layout), note)
+    return WitnessTable(other.name, table, other.expectation(layout), note)
 
 
 def opinions(reading: Reading) -> list[Array]:

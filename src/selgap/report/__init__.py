@@ -1,1 +1,1 @@
-"""Tables, figures and the HTML report: views of the results."""
+"""What both products draw with: one style, one table renderer, and the pages' templates."""

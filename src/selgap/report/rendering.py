@@ -1,13 +1,19 @@
-"""A table and its forms: CSV, Markdown and plain text. In each, users' text stays text."""
+"""Tables and numbers as text: for a CSV file, Markdown, or a terminal."""
 
 import csv
 import io
 import re
+import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, TextIO
 
+import numpy as np
+
+from selgap.analysis.intervals import Estimate
+
 Record = dict[str, str | int | float]
+_WIDTH = 96
 
 
 @dataclass(frozen=True)
@@ -60,3 +66,28 @@ def to_markdown(table: Table) -> str:
 def to_grid(table: Table) -> list[list[str]]:
     head = list(table.rows[0]) if table.rows else ["No rows"]
     return [head, *(list(row.values()) for row in table.rows)]
+
+
+def number(value: float) -> str:
+    """Four decimals: enough for a gap of 0.002."""
+    return "undefined" if np.isnan(value) else f"{round(value, 4) + 0.0:.4f}"
+
+
+def with_interval(estimate: Estimate) -> str:
+    low, high = estimate.interval
+    return number(estimate.value) + ("" if np.isnan(low) else f" [{number(low)}, {number(high)}]")
+
+
+def wrapped(text: str, indent: str = "  ") -> list[str]:
+    return textwrap.wrap(
+        text,
+        _WIDTH,
+        initial_indent=indent,
+        subsequent_indent=" " * len(indent),
+        break_on_hyphens=False,
+    )
+
+
+def section(table: Table) -> list[str]:
+    grid = to_plain_lines(table) if table.rows else []
+    return ["", table.title, *wrapped(table.caption), *(f"  {line}" for line in grid)]

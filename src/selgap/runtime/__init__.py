@@ -1,1 +1,1 @@
-"""What vision and language jobs share: devices and resumable training state."""
+"""What vision and language jobs share: their records, devices and resumable training state."""

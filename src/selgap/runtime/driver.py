@@ -5,6 +5,8 @@ import subprocess
 
 import torch
 
+from selgap.errors import FaultError
+
 _LEAST_DRIVER = {"12": 525, "13": 580}  # by major version of CUDA
 _LEAST_CAPABILITY = {"13": 7.5}
 _FOR_CUDA_12 = (
@@ -13,36 +15,41 @@ _FOR_CUDA_12 = (
 )
 
 
-def gpu_fault() -> str | None:
+def gpu_fault() -> FaultError | None:
     """None if torch can use the GPU."""
     driver, capability = _card() or (None, None)
     cuda = (torch.version.cuda or "").partition(".")[0]
     if capability and capability < _LEAST_CAPABILITY.get(cuda, 0):
-        return (
+        return FaultError(
             f"This torch is built for CUDA {cuda}, which has dropped cards of compute capability "
-            f"{capability}. Install its build for CUDA 12: {_FOR_CUDA_12}"
+            f"{capability}.",
+            f"Install its build for CUDA 12: {_FOR_CUDA_12}",
         )
     if torch.cuda.is_available():
         return None
     if not driver:
-        return (
-            "Neither torch nor nvidia-smi finds a GPU. Run it on a machine with one, or add "
-            "`--config device=cpu` to use the CPU on purpose."
+        return FaultError(
+            "Neither torch nor nvidia-smi finds a GPU.",
+            "Run it on a machine with one, or add `--config device=cpu` to use the CPU on purpose.",
         )
     if driver < _LEAST_DRIVER["12"]:
-        return f"The NVIDIA driver is {driver}, and torch needs 525 or later. Ask for an upgrade."
+        cause = f"The NVIDIA driver is {driver}, and torch needs 525 or later."
+        return FaultError(cause, "Ask for an upgrade.")
     if not cuda:
         newest = "pip install --force-reinstall torch torchvision"
         command = _FOR_CUDA_12 if driver < _LEAST_DRIVER["13"] else newest
-        return f"There is a GPU, but this torch is built without CUDA. Run: {command}"
-    if driver < (least := _LEAST_DRIVER.get(cuda, 0)):
-        return (
-            f"The NVIDIA driver is {driver}, but this torch is built for CUDA {cuda}, which needs "
-            f"{least} or later. Install its build for CUDA 12: {_FOR_CUDA_12}"
+        return FaultError(
+            "There is a GPU, but this torch is built without CUDA.", f"Run: {command}"
         )
-    return (
-        f"The NVIDIA driver, {driver}, is new enough, but torch is shown no GPU. Check "
-        "CUDA_VISIBLE_DEVICES, and on a cluster the `gres` in site.yaml."
+    if driver < (least := _LEAST_DRIVER.get(cuda, 0)):
+        return FaultError(
+            f"The NVIDIA driver is {driver}, but this torch is built for CUDA {cuda}, which needs "
+            f"{least} or later.",
+            f"Install its build for CUDA 12: {_FOR_CUDA_12}",
+        )
+    return FaultError(
+        f"The NVIDIA driver, {driver}, is new enough, but torch is shown no GPU.",
+        "Check CUDA_VISIBLE_DEVICES, and on a cluster the `gres` in site.yaml.",
     )
 
 

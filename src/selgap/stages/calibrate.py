@@ -5,10 +5,9 @@ from functools import partial
 
 from selgap.analysis.crossfit import CrossFit
 from selgap.definitions import load
-from selgap.planning.settings import Calibrate
-from selgap.results import attempt
-from selgap.splits import read_members, split_file, split_names
-from selgap.store.job import Job
+from selgap.pipeline.planning.settings import Calibrate
+from selgap.pipeline.results import attempt, read_members, split_file, split_names
+from selgap.pipeline.store.job import Job
 
 
 def run(job: Job[Calibrate]) -> None:

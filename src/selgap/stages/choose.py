@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from selgap.planning.settings import Choose
-from selgap.results import Result
-from selgap.store.job import Job
+from selgap.pipeline.planning.settings import Choose
+from selgap.pipeline.results import Result
+from selgap.pipeline.store.job import Job
 
 
 def run(job: Job[Choose]) -> None:

@@ -13,11 +13,10 @@ from selgap.analysis.slack import threshold_noise
 from selgap.checks import Array
 from selgap.data.annotations import Annotations
 from selgap.errors import InputError
-from selgap.planning.settings import Decompose, Witness
+from selgap.pipeline.planning.settings import Decompose, Witness
+from selgap.pipeline.results import Result, attempt, read_split
+from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions
-from selgap.results import Result, attempt
-from selgap.splits import read_split
-from selgap.store.job import Job
 
 
 def run(job: Job[Decompose]) -> None:

@@ -2,8 +2,8 @@
 
 from selgap.data.dataset import Dataset
 from selgap.definitions import load
-from selgap.planning.settings import Derive
-from selgap.store.job import Job
+from selgap.pipeline.planning.settings import Derive
+from selgap.pipeline.store.job import Job
 
 
 def run(job: Job[Derive]) -> None:

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from selgap.data import sources
 from selgap.errors import InputError
 from selgap.files import Json
-from selgap.planning.settings import Download
-from selgap.store.contents import Contents
-from selgap.store.edits import remember
-from selgap.store.job import Job
+from selgap.pipeline.downloads import sources
+from selgap.pipeline.planning.settings import Download
+from selgap.pipeline.store.contents import Contents, remember
+from selgap.pipeline.store.job import Job
 
 
 def run(job: Job[Download]) -> Json:

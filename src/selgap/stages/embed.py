@@ -7,10 +7,10 @@ import torch
 from selgap.data.dataset import Dataset
 from selgap.errors import InputError
 from selgap.files import Json
-from selgap.planning.settings import Embed
+from selgap.pipeline.planning.settings import Embed
+from selgap.pipeline.store.job import Job
 from selgap.runtime import devices
 from selgap.runtime.pace import Pace
-from selgap.store.job import Job
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import Encoder, place
 from selgap.vision.extraction import embed

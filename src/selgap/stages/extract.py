@@ -12,11 +12,11 @@ from selgap.language.answering import answer
 from selgap.language.first_token import extract
 from selgap.language.networks import load_model
 from selgap.language.prompts import Prompter
-from selgap.planning.settings import Extract
+from selgap.pipeline.planning.settings import Extract
+from selgap.pipeline.results import split_file
+from selgap.pipeline.store.job import Job
 from selgap.runtime import devices
 from selgap.runtime.pace import Pace
-from selgap.splits import split_file
-from selgap.store.job import Job
 
 
 def run(job: Job[Extract]) -> Json:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from selgap.planning.outputs import DrawFigure
-from selgap.report.figures import save
-from selgap.report.series import without_impossible
-from selgap.store.job import Job
+from selgap.pipeline.outputs.figures import save
+from selgap.pipeline.outputs.series import without_impossible
+from selgap.pipeline.planning.outputs import DrawFigure
+from selgap.pipeline.store.job import Job
 
 
 def run(job: Job[DrawFigure], *paths: Path) -> None:

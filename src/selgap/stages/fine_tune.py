@@ -11,11 +11,11 @@ from selgap.errors import InputError
 from selgap.files import Json, atomic, write_json
 from selgap.language.networks import load_model
 from selgap.language.prompts import Prompter
-from selgap.planning.settings import FineTune
+from selgap.pipeline.planning.settings import FineTune
+from selgap.pipeline.store.job import Job
 from selgap.runtime import devices
 from selgap.runtime.checkpoints import CHECKPOINT, RECORD, Rehearsal
 from selgap.runtime.pace import Pace
-from selgap.store.job import Job
 
 
 def run(job: Job[FineTune]) -> Json:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from selgap.planning.settings import Gather
+from selgap.pipeline.planning.settings import Gather
+from selgap.pipeline.results import read_split, split_file
+from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions
-from selgap.splits import read_split, split_file
-from selgap.store.job import Job
 
 
 def run(job: Job[Gather]) -> None:

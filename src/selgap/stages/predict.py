@@ -9,19 +9,19 @@ from selgap.analysis.dynamics import with_dynamics
 from selgap.checks import Array
 from selgap.data.dataset import Dataset, spread
 from selgap.definitions import bound
-from selgap.files import Json
-from selgap.planning.settings import Predict
+from selgap.errors import InputError
+from selgap.files import Json, read_json
+from selgap.pipeline.planning.settings import Predict, Trace
+from selgap.pipeline.results import attempt, split_file
+from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions
-from selgap.results import attempt
 from selgap.runtime import devices
+from selgap.runtime.checkpoints import RECORD
 from selgap.runtime.pace import Pace
-from selgap.splits import split_file
-from selgap.store.job import Job
 from selgap.vision.batches import Batches
-from selgap.vision.classifier import Model, history_file, weights_file
+from selgap.vision.classifier import Classifier, Model, history_file, weights_file
 from selgap.vision.extraction import predict
 from selgap.vision.own_model import OwnModel
-from selgap.vision.stored import trained_model
 
 log = logging.getLogger(__name__)
 
@@ -77,3 +77,19 @@ def _store(job: Job[Predict]) -> Json:
             # Features that a GPU computed in half precision compress to about half.
             rows.save(split_file(job.folder, name, epoch), compressed=epoch is not None)
     return whole | pace.facts()
+
+
+def trained_model(
+    job: Job[Predict] | Job[Trace], dataset: Dataset, batches: Batches
+) -> tuple[Classifier, Json]:
+    """The model, whose weights are yet to be restored, and the record of its training."""
+    settings, trained = job.settings, job.input("run")
+    record, rows = read_json("training", trained / RECORD), dataset.splits.get("train")
+    if rows and rows.digest() != record["rows_digest"]:
+        raise InputError(
+            f"{trained} was trained on other rows than {job.input('data')} now holds, as after "
+            "fetching from another origin. Restore that data, or delete the runs made from it."
+        )
+    sample, weights = batches.get(torch.arange(1)), job.optional_input("weights")
+    sizes, pretrained = (record["classes"], record["rows"]), weights and weights / "files"
+    return Classifier(settings.model, settings.objective, sample, *sizes, pretrained), record

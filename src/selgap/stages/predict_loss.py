@@ -9,11 +9,10 @@ from selgap.analysis.calibration import multicalibration_error
 from selgap.analysis.scores import confidence
 from selgap.checks import Array
 from selgap.definitions import load
-from selgap.planning.settings import PredictLoss
+from selgap.pipeline.planning.settings import PredictLoss
+from selgap.pipeline.results import Result, attempt, read_members
+from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions
-from selgap.results import Result, attempt
-from selgap.splits import read_members
-from selgap.store.job import Job
 from selgap.vision.loss_predictor import fit_loss_predictor
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ from selgap.data.dataset import Dataset, Split, stratified
 from selgap.definitions import load
 from selgap.errors import InputError
 from selgap.files import Json
-from selgap.planning.selections import require_splits
-from selgap.planning.settings import Prepare
-from selgap.store.job import Job
+from selgap.pipeline.planning.selections import require_splits
+from selgap.pipeline.planning.settings import Prepare
+from selgap.pipeline.store.job import Job
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@
 
 from selgap.data.questions import Question, arrange
 from selgap.definitions import load
-from selgap.planning.settings import PrepareQuestions
-from selgap.store.job import Job
+from selgap.pipeline.planning.settings import PrepareQuestions
+from selgap.pipeline.store.job import Job
 
 
 def run(job: Job[PrepareQuestions]) -> dict[str, str]:

@@ -10,14 +10,14 @@ import numpy as np
 from selgap.analysis.copies import repeats
 from selgap.analysis.scores import confidence, msp
 from selgap.errors import InputError
-from selgap.planning.settings import Read
+from selgap.pipeline.planning.settings import Read
+from selgap.pipeline.results import read_split, split_file
+from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions
+from selgap.readers.columns.layout import Layout
+from selgap.readers.formats.sheet import Flags, UnclearError
 from selgap.readers.interpreting import read
-from selgap.readers.layout import Layout
 from selgap.readers.reading import Reading
-from selgap.readers.sheet import Flags, UnclearError
-from selgap.splits import read_split, split_file
-from selgap.store.job import Job
 
 log = logging.getLogger(__name__)
 _MOST_SHARED = 0.1  # real datasets hold a few natural duplicates
@@ -33,7 +33,7 @@ def run(job: Job[Read]) -> None:
         reading = read(Path(str(job.hints.path)), Layout(**flags), features=True)
     except UnclearError as error:
         remedy = f" If this says what you mean, set `read: {json.dumps(error.flags)}`."
-        raise InputError(f"{error}{remedy * bool(error.flags)}") from None
+        raise InputError(f"{error}{(remedy if error.flags else '')}") from None
     log.info("%s", " ".join([*reading.notes, *reading.warnings]))
     if reading.clusters is not None or (
         reading.ids is not None and len(np.unique(reading.ids)) < len(reading.ids)

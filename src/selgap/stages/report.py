@@ -4,10 +4,10 @@ import logging
 from pathlib import Path
 
 from selgap.files import write_text
-from selgap.planning.outputs import WriteReport
-from selgap.report.document import render
-from selgap.report.series import without_impossible
-from selgap.store.job import Job
+from selgap.pipeline.outputs.document import render
+from selgap.pipeline.outputs.series import without_impossible
+from selgap.pipeline.planning.outputs import WriteReport
+from selgap.pipeline.store.job import Job
 
 log = logging.getLogger(__name__)
 

@@ -2,9 +2,9 @@
 
 from selgap.data.questions import QuestionSet
 from selgap.definitions import load
-from selgap.planning.settings import SelectQuestions
-from selgap.splits import read_split
-from selgap.store.job import Job
+from selgap.pipeline.planning.settings import SelectQuestions
+from selgap.pipeline.results import read_split
+from selgap.pipeline.store.job import Job
 
 
 def run(job: Job[SelectQuestions]) -> None:

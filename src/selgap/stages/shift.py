@@ -1,10 +1,9 @@
 """The shift term, beside a test of whether the inputs have shifted at all."""
 
 from selgap.analysis.shift import mmd_test
-from selgap.planning.settings import Shift
-from selgap.results import Result, attempt
-from selgap.splits import read_split
-from selgap.store.job import Job
+from selgap.pipeline.planning.settings import Shift
+from selgap.pipeline.results import Result, attempt, read_split
+from selgap.pipeline.store.job import Job
 
 
 def run(job: Job[Shift]) -> None:

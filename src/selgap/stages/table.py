@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from selgap.files import write_text
-from selgap.planning.outputs import WriteTable
+from selgap.pipeline.outputs.series import without_impossible
+from selgap.pipeline.outputs.tables import build
+from selgap.pipeline.planning.outputs import WriteTable
+from selgap.pipeline.store.job import Job
 from selgap.report.latex import to_latex
 from selgap.report.rendering import to_csv, to_markdown
-from selgap.report.series import without_impossible
-from selgap.report.tables import build
-from selgap.store.job import Job
 
 
 def run(job: Job[WriteTable], csv: Path, markdown: Path, latex: Path) -> None:

@@ -5,14 +5,14 @@ import numpy as np
 from selgap.analysis.curves import evaluate
 from selgap.analysis.scores import log_softmax, msp
 from selgap.data.dataset import Dataset
-from selgap.planning.settings import Trace
-from selgap.results import Result, attempt
+from selgap.pipeline.planning.settings import Trace
+from selgap.pipeline.results import Result, attempt
+from selgap.pipeline.store.job import Job
 from selgap.runtime import devices
-from selgap.store.job import Job
+from selgap.stages.predict import trained_model
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import history_file, weights_file
 from selgap.vision.extraction import predict
-from selgap.vision.stored import trained_model
 
 
 def run(job: Job[Trace]) -> None:

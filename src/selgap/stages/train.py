@@ -4,12 +4,11 @@ import torch
 
 from selgap.data.dataset import Dataset
 from selgap.files import Json, write_json
-from selgap.planning.settings import Train
-from selgap.results import attempt
+from selgap.pipeline.planning.settings import Train
+from selgap.pipeline.results import attempt, read_members
+from selgap.pipeline.store.job import Job
 from selgap.runtime import devices
 from selgap.runtime.checkpoints import CHECKPOINT, RECORD, Rehearsal
-from selgap.splits import read_members
-from selgap.store.job import Job
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import Classifier, history_file, weights_file
 from selgap.vision.training import train

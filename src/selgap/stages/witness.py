@@ -11,12 +11,11 @@ from selgap.analysis.fitted import folds
 from selgap.analysis.scores import msp
 from selgap.checks import Array
 from selgap.data.annotations import Annotations
-from selgap.planning.settings import Witness
+from selgap.pipeline.planning.settings import Witness
+from selgap.pipeline.results import Result, attempt, read_split
+from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions, locate
-from selgap.results import Result, attempt
-from selgap.splits import read_split
 from selgap.stages.decompose import rows_of, score_of
-from selgap.store.job import Job
 
 _FEWEST_ROWS = 50
 _BLURS = (16, 8, 4, 2, 1, 0.5, 0)  # in logits

@@ -13,9 +13,9 @@ from torch.nn import functional
 
 from selgap.data.dataset import Rows
 from selgap.errors import InputError
-from selgap.planning.settings import Framing
 from selgap.runtime.memory import spare_host_bytes
 from selgap.runtime.pace import Pace
+from selgap.runtime.records import Framing
 from selgap.vision import crops
 
 _RESIDENT_BYTES = 1 << 29

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from selgap.definitions import load
 from selgap.errors import InputError
 from selgap.files import atomic
-from selgap.planning.settings import Network, Objective
 from selgap.runtime.devices import autocast
+from selgap.runtime.records import Network, Objective
 
 
 class Encoder(nn.Module):

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from selgap.planning.settings import Framing
+from selgap.runtime.records import Framing
 
 _ATTEMPTS = 10  # as in torchvision
 PADDED_DRAWS = 3  # down, across, and whether to flip

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from selgap.planning.settings import Distillation
+from selgap.runtime.records import Distillation
 from selgap.vision.classifier import Classifier
 
 

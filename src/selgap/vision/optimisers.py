@@ -5,7 +5,7 @@ import math
 import torch
 from torch import nn
 
-from selgap.planning.settings import Recipe
+from selgap.runtime.records import Recipe
 
 
 def sgd(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from selgap.definitions import load
 from selgap.errors import InputError
 from selgap.files import followed
-from selgap.planning.settings import Network, Scaling
 from selgap.runtime.devices import autocast
+from selgap.runtime.records import Network, Scaling
 from selgap.vision.classifier import Model, place
 
 _WRAPPERS = ("module.", "_orig_mod.", "model.")  # DataParallel, torch.compile, Lightning

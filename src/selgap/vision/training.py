@@ -12,9 +12,9 @@ from torch.optim.swa_utils import update_bn
 
 from selgap.definitions import bound
 from selgap.errors import InputError
-from selgap.planning.settings import Recipe
 from selgap.runtime.checkpoints import CHECKPOINT, Checkpoints, Progress
 from selgap.runtime.devices import precision
+from selgap.runtime.records import Recipe
 from selgap.vision.augmentations import Batch, unmixed
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import Classifier, history_file, weights_file

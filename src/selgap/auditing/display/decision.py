@@ -1,0 +1,200 @@
+"""The decision in words and counts: what is promised, what it costs, and what limits it."""
+
+import math
+from collections.abc import Iterator
+
+from scipy.special import expit
+
+from selgap.auditing.decisions.promises import percent
+from selgap.auditing.findings import Counts, Findings, Guarantee, Rule
+from selgap.report.rendering import Table
+
+CASES = 10_000
+_MOST_THRESHOLDS = 10
+
+
+def of_cases(count: float, total: int) -> str:
+    """So many of 10,000. A few are never rounded away to none."""
+    scaled = count * CASES / total
+    return "under 1" if 0 < scaled < 0.5 else f"{scaled:,.0f}"
+
+
+def in_counts(findings: Findings) -> str:
+    total = findings.decision.total
+    accepted, reviewed, errors = (
+        of_cases(count, total.n) for count in (total.accepted, total.reviewed, total.errors)
+    )
+    if not findings.policy:
+        return (
+            f"With no review, {errors} of every {CASES:,} cases get a wrong answer. To send the "
+            "doubtful ones to review with a guarantee, give a promise such as --risk 0.02."
+        )
+    return (
+        f"Of every {CASES:,} cases, {accepted} are handled automatically and {reviewed} go to "
+        f"review. Errors that get through: {errors}."
+    )
+
+
+def counts(findings: Findings, most: int) -> Table:
+    total, by_class = findings.decision.total, findings.decision.by_class
+
+    def row(name: str, own: Counts) -> dict[str, str]:
+        cells = {
+            "Cases": own.n,
+            "Automatic": own.accepted,
+            "To review": own.reviewed,
+            "Errors that get through": own.errors,
+        }
+        return {"True class": name} | {head: of_cases(n, total.n) for head, n in cells.items()}
+
+    worst = sorted(by_class, key=lambda name: -by_class[name].errors)[:most]
+    rows = [row(name, own) for name, own in by_class.items() if name in worst and own.n]
+    source = "rows that were set aside to test the policy" if findings.policy else "rows"
+    caption = f"Of every {CASES:,} cases, as counted on {total.n:,} {source}."
+    if len(by_class) > most:
+        caption += f" These {most} classes have the most errors."
+    return Table("By true class", caption, [*rows, row("All", total)] if rows else [])
+
+
+def promises(findings: Findings) -> list[str]:
+    """Each in one sentence, if the policy accepts anything."""
+    policy = findings.policy
+    return [own.text for own in policy.promises] if policy and not policy.defers_all else []
+
+
+def terms(findings: Findings) -> Iterator[str]:
+    """How sure the promises are, and why the policy accepts no more."""
+    if not (policy := findings.policy):
+        return
+    if policy.defers_all:
+        asked = " and ".join(f"`{promise.flag}`" for promise in policy.promises)
+        reason = f"No policy can be certified for {asked}" if asked else "Review is always cheaper"
+        yield f"{reason}, so the policy defers every row."
+    elif policy.promises:
+        subject = "This holds" if len(policy.promises) == 1 else "These hold together"
+        within = ", within each group" if policy.by_group else ""
+        yield (
+            f"{subject} with {percent(1 - policy.delta)} confidence{within}, for new cases that "
+            "are like the audited ones."
+        )
+        if findings.distinct < findings.n:
+            yield (
+                "The guarantee rests on one row of each cluster, so it is about a random row of a "
+                "new cluster. Large clusters can make the rate over all rows differ."
+            )
+    if policy.error_rate is not None and policy.error_rate_bound is not None:
+        yield (
+            f"At this coverage, {policy.error_rate:.2%} of the accepted predictions were wrong. "
+            f"With {percent(1 - policy.delta)} confidence, the true share is at most "
+            f"{policy.error_rate_bound:.2%}."
+        )
+    if policy.costs and not policy.promises:
+        yield "The policy was chosen for its cost, and promises nothing."
+    if not policy.by_group and (limit := _limit(policy.rule, len(policy.promises))):
+        yield limit
+    elif deferred := [name for name, rule in (policy.by_group or {}).items() if rule.defers_all]:
+        shown = ", ".join(f"`{name}`" for name in deferred[:5]) + (
+            ", ..." if len(deferred) > 5 else ""
+        )
+        yield f"Every row of these groups is deferred: {shown}. The table of groups says why."
+    if (without := policy.coverage_without_witnesses) is not None:
+        yield (
+            f"With its witnesses the policy accepts {policy.coverage:.1%} of the rows, and without "
+            f"them it would accept {without:.1%}. It needs their predictions on new rows too. To "
+            f"do without them, give --policy-score {findings.own_name}."
+        )
+
+
+def rule(findings: Findings) -> str | None:
+    """What the policy does, for whoever has to check it."""
+    if not (policy := findings.policy) or policy.defers_all or policy.by_group:
+        return None
+    return (
+        f"By the score `{policy.score}`, the policy accepts {_thresholds(policy.rule, policy)}. "
+        f"That keeps {policy.coverage:.1%} of the {policy.rule.rows:,} rows that tested it."
+    )
+
+
+def tables(findings: Findings, most: int) -> list[Table]:
+    if not (policy := findings.policy):
+        return []
+    return [*_groups(policy, most), *_costs(policy)]
+
+
+def level(threshold: float, odds: bool) -> str:
+    return f"{expit(threshold):.6g} (log-odds {threshold:.4g})" if odds else f"{threshold:.6g}"
+
+
+def _thresholds(own: Rule, policy: Guarantee) -> str:
+    def when(threshold: float | None) -> str:
+        if threshold is None or threshold == -math.inf:
+            return "never" if threshold is None else "always"
+        return f"from {level(threshold, policy.score in ('msp', 'temp', 'stacked'))}"
+
+    if len(own.by_class) > _MOST_THRESHOLDS:
+        return "a prediction from a threshold that depends on its class, as policy.json lists"
+    parts = [f"a prediction of `{name}` {when(value)}" for name, value in own.by_class.items()]
+    return ", ".join(
+        [*parts, f"{'and any other' if parts else 'a prediction'} {when(own.threshold)}"]
+    )
+
+
+def _limit(own: Rule, promised: int) -> str:
+    unmet = "".join(f" `{flag}` is not met." for flag in own.unmet)
+    if own.rows_found is not None:
+        kind = f"rows of `{own.rows_of}`" if own.rows_of else "rows"
+        return (
+            f"`{own.binding}` needs at least {own.rows_needed:,} {kind} to test it, and there "
+            f"were {own.rows_found:,}.{unmet}"
+        )
+    if own.possible_coverage is not None:
+        return (
+            f"The promises conflict: `{own.binding}` allows a coverage of only about "
+            f"{own.possible_coverage:.1%}.{unmet} Ask for less coverage, or loosen that promise."
+        )
+    if own.binding and (promised > 1 or own.defers_all):
+        return f"`{own.binding}` is the promise that keeps the policy from accepting more.{unmet}"
+    return unmet.strip()
+
+
+def _groups(policy: Guarantee, most: int) -> Iterator[Table]:
+    if not policy.by_group:
+        return
+    fewest = sorted(policy.by_group.items(), key=lambda pair: pair[1].coverage)[:most]
+    rows = [
+        {
+            "Group": name,
+            "Rows tested": f"{own.rows:,}",
+            "Automatic": f"{own.coverage:.1%}",
+            "Rule": (
+                f"Defers all. {_limit(own, len(policy.promises))}"
+                if own.defers_all
+                else f"Accepts {_thresholds(own, policy)}."
+            ).replace("`", ""),
+        }
+        for name, own in fewest
+    ]
+    caption = f"Each group has its own thresholds on the score {policy.score}."
+    if len(policy.by_group) > most:
+        caption += f" These {most} accept the least."
+    yield Table("The policy by group", caption, rows)
+
+
+def _costs(policy: Guarantee) -> Iterator[Table]:
+    if not (costs := policy.costs):
+        return
+    ways = {
+        "This policy": costs.policy,
+        "Accept everything": costs.accept_all,
+        "Review everything": costs.review_all,
+    }
+    rows = [
+        {
+            "Way": name,
+            "Cost of a case": f"{own.value:.4g}"
+            + (f" [{own.low:.4g}, {own.high:.4g}]" if own.low < own.high else ""),
+        }
+        for name, own in ways.items()
+    ]
+    caption = "Measured on other rows than those on which the cheapest policy was picked."
+    yield Table("Cost", caption, rows)

@@ -1,0 +1,79 @@
+"""What the monitor found, as typed records. `to_dict` gives the layout of `monitor.json`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from selgap.files import Json
+from selgap.report.records import laid_out
+
+Verdict = Literal["steady", "shifted", "violated"]
+
+
+@dataclass(frozen=True)
+class ShiftTest:
+    """The latest so many `batches` beside the certifying rows. Without stored scores, no `ks`."""
+
+    batches: int
+    group: str | None
+    n: int
+    accepted_share: float
+    certified_share: float
+    share_p: float
+    ks: float | None
+    ks_p: float | None
+    shifted: bool
+
+
+@dataclass(frozen=True)
+class Watched:
+    """One promise, for all rows or one `group`. `evidence` is its value after each batch.
+
+    The promise counts as `broken` once that has reached the `alarm`.
+    """
+
+    flag: str
+    text: str
+    group: str | None
+    allowed: float
+    failures: list[int]
+    counted: list[int]
+    evidence: list[float]
+    alarm: float
+    broken: bool
+
+
+@dataclass(frozen=True)
+class Part:
+    """A batch or a group. `errors` are the wrong ones among its `accepted_checks`.
+
+    `evidence` is the highest of any promise: for a batch up to its end, and for a group its own.
+    """
+
+    name: str
+    n: int
+    accepted_share: float
+    checks: int
+    accepted_checks: int
+    errors: int
+    ks: float | None
+    evidence: float | None
+
+
+@dataclass(frozen=True)
+class Status:
+    verdict: Verdict
+    explanation: str
+    n: int
+    accepted_share: float
+    certified_share: float
+    checks: int
+    alpha: float
+    shift: ShiftTest
+    promises: list[Watched]
+    batches: list[Part]
+    groups: list[Part]
+    notes: list[str]
+    warnings: list[str]
+
+    def to_dict(self) -> Json:
+        return laid_out(self)

@@ -1,0 +1,1 @@
+"""The second product: what plans, runs and stores the stages, and shows their results."""

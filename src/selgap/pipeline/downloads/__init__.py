@@ -1,0 +1,1 @@
+"""Getting public data and weights onto this machine."""

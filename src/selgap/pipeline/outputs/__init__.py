@@ -1,0 +1,1 @@
+"""A preset's figures, tables and report, from its results."""

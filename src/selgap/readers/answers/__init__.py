@@ -1,0 +1,1 @@
+"""Generated answers: judging them, and the scores that follow from them."""

@@ -1,0 +1,102 @@
+"""Generated answers, judged against their references or by a grade."""
+
+import ast
+import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from selgap.checks import Array
+from selgap.readers.answers import judges
+from selgap.readers.columns import names
+from selgap.readers.columns.layout import Layout, Roles
+from selgap.readers.formats.sheet import Sheet, column_of
+
+PASS_MARK = 0.5
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_MOST_COMPARED = 20_000
+
+
+def judge(sheet: Sheet, answer: str, references: str, rule: str) -> Array:
+    known = [texts_in(cell) for cell in sheet.cells(references)]
+    sheet.refuse([not texts for texts in known], references, "it needs a reference")
+    if rule == "number":
+        needs = "--judge number needs a number there"
+        sheet.refuse([not _has_number(texts) for texts in known], references, needs)
+    how = judges.DESCRIPTIONS[rule]
+    sheet.notes.append(f"`{answer}`: generated answers, judged against `{references}` by {how}.")
+    return _verdicts(sheet.cells(answer), known, rule)
+
+
+def other_judges(sheet: Sheet, answer: str, references: str, correct: Array) -> list[str]:
+    """A warning, if another judge would change the accuracy by more than a point."""
+    rows = slice(None, None, 1 + len(sheet) // _MOST_COMPARED)
+    given, known = sheet.cells(answer)[rows], list(map(texts_in, sheet.cells(references)[rows]))
+    rules = [r for r in judges.DESCRIPTIONS if r != "number" or all(map(_has_number, known))]
+    own, accuracies = correct[rows].mean(), {r: _verdicts(given, known, r).mean() for r in rules}
+    others = [
+        f"{accuracy:.1%} with --judge {rule}"
+        for rule, accuracy in accuracies.items()
+        if round(abs(accuracy - own), 9) > 0.01
+    ]
+    warning = f"The accuracy depends on the judge. It is {own:.1%}, but {' and '.join(others)}."
+    return [warning] if others else []
+
+
+def graded(sheet: Sheet, layout: Layout) -> tuple[Sheet, Layout]:
+    """Where a grade says what is right, the sheet with columns for that and for the loss."""
+    roles = Roles(sheet, layout)
+    is_told = layout.judge or any(
+        getattr(layout, role, None) or names.candidates(role, sheet.columns, 2)
+        for role in ("label", "correct", "references")
+    )
+    if (is_told and not layout.grade) or not (column := roles.find("grade")):
+        return sheet, layout
+    if not (layout.grade or sheet.holds_numbers(column)):
+        return sheet, layout
+    values, right, loss = grades(sheet, column), f"{column} passes", f"{column} loss"
+    sheet.refuse(np.isnan(values), column, "it needs a grade")
+    columns = {name: cells for name, cells in sheet.columns.items() if name != column}
+    columns |= {right: column_of(values >= PASS_MARK), loss: column_of(1 - values)}
+    note = f"`{column}`: a grade. The loss is 1 minus it, and {PASS_MARK} or more counts as right."
+    return (
+        replace(sheet, columns=columns, notes=[*sheet.notes, note]),
+        replace(layout, grade=column, correct=right, loss=layout.loss or loss),
+    )
+
+
+def grades(sheet: Sheet, column: str) -> Array:
+    """NaN stands for an empty cell."""
+    values = sheet.possible_numbers(column)
+    is_blank = np.isin(np.strings.lower(sheet.texts(column)), ["", "nan"])
+    sheet.refuse(~(is_blank | ((values >= 0) & (values <= 1))), column, "a grade is from 0 to 1")
+    return values
+
+
+def has_text(sheet: Sheet, references: str) -> Array:
+    return np.array([bool(texts_in(cell)) for cell in sheet.cells(references)])
+
+
+def texts_in(cell: Any, keep_empty: bool = False) -> list[str]:
+    """A cell holds one text, or a list as JSON or Python writes it."""
+    if isinstance(cell, str) and re.match(r"""\[\s*['"\]]""" + r"|\[" * keep_empty, cell):
+        try:
+            cell = json.loads(cell)
+        except (ValueError, RecursionError):
+            # One by one: numpy prints a list without commas, and Python would join its texts.
+            with suppress(ValueError, SyntaxError):
+                cell = [ast.literal_eval(text) for text in _QUOTED.findall(cell)] or cell
+    texts = ["" if t is None else str(t) for t in (cell if isinstance(cell, list) else [cell])]
+    return [text for text in texts if text or keep_empty]
+
+
+def _verdicts(given: list[Any], known: list[list[str]], rule: str) -> Array:
+    pairs = zip(given, known, strict=True)
+    return np.array([judges.is_right(str(text), texts, rule) for text, texts in pairs])
+
+
+def _has_number(texts: list[str]) -> bool:
+    return any(judges.last_number(text) is not None for text in texts)

@@ -1,0 +1,1 @@
+"""Any file or array to a `Sheet` of named columns."""

@@ -1,0 +1,227 @@
+"""Named columns from any kind of file, and their cells as numbers, flags or text."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from selgap.checks import Array
+from selgap.errors import InputError
+from selgap.readers.columns.names import spelling
+
+TRUE = ("true", "yes", "y", "t", "1", "correct", "right", "wahr", "vrai", "verdadero")
+FALSE = ("false", "no", "n", "f", "0", "incorrect", "wrong", "falsch", "faux", "falso")
+_LONGEST_NAME = 300
+_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+
+
+Flags = dict[str, Any]  # fields of a `Layout`
+
+
+class UnclearError(InputError):
+    """A file that flags could explain. `hints` are possible answers, and `flags` one that works."""
+
+    def __init__(self, message: str, *hints: Flags) -> None:
+        super().__init__(message)
+        self.hints = list(hints)
+        self.flags: Flags = {}
+
+
+@dataclass(eq=False)
+class Sheet:
+    """A column is an Arrow array, or a numpy table. `lines` holds each row's line in the file."""
+
+    name: str
+    columns: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+    lines: Array | None = None
+    zero_based: bool = False  # whether the format itself says so of its labels
+    has_header: bool = True
+    _decimal_marks: set[str] = field(default_factory=set, init=False)
+
+    def __post_init__(self) -> None:
+        lengths = {name: len(column) for name, column in self.columns.items()}
+        if not any(lengths.values()):
+            self.fail("there are no rows.")
+        if len(set(lengths.values())) > 1:
+            self.fail(f"the columns differ in their numbers of rows: {lengths}.")
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def fail(self, message: str) -> NoReturn:
+        raise InputError(f"{self.name}: {message}")
+
+    def ask(self, message: str, *hints: Flags) -> NoReturn:
+        raise UnclearError(f"{self.name}: {message}", *hints)
+
+    def take(self, rows: Array) -> "Sheet":
+        columns = {
+            name: column.take(rows, 0) if isinstance(column, np.ndarray) else column.take(rows)
+            for name, column in self.columns.items()
+        }
+        return replace(self, columns=columns, lines=None)
+
+    def refuse(self, bad: Any, column: str, rule: str, hints: Sequence[Flags] = ()) -> None:
+        """Raise on the first row that `bad` marks. Rows count from 1."""
+        bad = np.asarray(bad)
+        if bad.any():
+            row, *entry = (int(i) for i in np.unravel_index(bad.argmax(), bad.shape))
+            cell = self.columns[column][row]
+            cell = cell.tolist() if isinstance(cell, np.ndarray) else cell.as_py()
+            cell = cell[entry[0]] if entry and isinstance(cell, list) else cell
+            shown = "is empty" if cell in (None, "") else f"holds {cell!r:.60}"
+            place = f"{column}[{entry[0]}]" if entry else column
+            message = f"{self.place(row)}, column `{place}` {shown}, but {rule}."
+            self.ask(message, *hints) if hints else self.fail(message)
+
+    def place(self, row: int) -> str:
+        return f"row {row + 1}" + ("" if self.lines is None else f" (line {self.lines[row]})")
+
+    def holds_lists(self, name: str) -> bool:
+        column = self.columns[name]
+        if isinstance(column, np.ndarray) or pa.types.is_nested(column.type):
+            return True
+        return str(column[0].as_py()).lstrip().startswith(("[", "("))
+
+    def holds_numbers(self, name: str) -> bool:
+        """By its first cell."""
+        if self.holds_lists(name):
+            return False
+        return bool(re.match(_NUMBER, str(self.columns[name][0].as_py()).strip().replace(",", ".")))
+
+    def possible_numbers(self, name: str) -> Array:
+        """NaN stands for a cell that holds none."""
+        return self._parse(self._flat(name), name)
+
+    def numbers(self, name: str) -> Array:
+        """They may be infinite, never NaN."""
+        values = self.possible_numbers(name)
+        self.refuse(np.isnan(values), name, "it must be a number")
+        return values
+
+    def table(self, names: Sequence[str]) -> Array:
+        """One row of numbers a row: from a column for each, or from one column of lists."""
+        if len(names) > 1 or not self.holds_lists(names[0]):
+            table = np.empty((len(self), len(names)))
+            for start in range(0, len(names), 32):  # a column at a time would miss the cache
+                part = [self.numbers(name) for name in names[start : start + 32]]
+                table[:, start : start + 32] = np.transpose(part)
+            return table
+        name, column = names[0], self.columns[names[0]]
+        if not isinstance(column, np.ndarray):
+            if not pa.types.is_nested(column.type):
+                bare = pc.utf8_trim(self._strings(name), "[]() \t\r\n")
+                column = pc.split_pattern_regex(bare, r"\s*[,;]\s*|\s+")
+            elif not hasattr(column.type, "value_type"):
+                self.fail(f"the column `{name}` must hold lists of numbers, not {column.type}.")
+            widths = np.asarray(pc.list_value_length(column).fill_null(0))
+            self.refuse(widths == 0, name, "it must be a list of numbers")
+            rule = f"the first row's list has {widths[0]} entries (an absent option is -inf)"
+            self.refuse(widths != widths[0], name, rule)
+            column = self._parse(pc.list_flatten(column), name).reshape(len(self), -1)
+        if column.dtype.kind not in "biuf" or column.ndim != 2 or not column.size:
+            self.fail(f"`{name}` is {column.dtype} {column.shape}, not numbers by row and class.")
+        column = column if column.dtype.kind == "f" else column.astype(float)
+        if np.isnan(column.min()):
+            self.refuse(np.isnan(column), name, "it must be a number")
+        return column
+
+    def categories(self, name: str, empty: str | None = None) -> tuple[Array, list[str]]:
+        """Each row's place among the distinct texts. Whole numbers lose their decimals."""
+        texts = self._strings(name)
+        blank = pc.equal(texts, "")
+        if empty is None:
+            self.refuse(blank, name, "it needs a value")
+        too_long = pc.greater(pc.utf8_length(texts), _LONGEST_NAME)
+        self.refuse(too_long, name, f"a name has at most {_LONGEST_NAME} characters")
+        texts = pc.if_else(blank, empty or "", texts)
+        texts = pc.replace_substring_regex(texts, r"^\+?(-?\d+)[.,]0+$", r"\1")
+        encoded = texts.combine_chunks().dictionary_encode()
+        return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+
+    def texts(self, name: str) -> Array:
+        """As they are written."""
+        return self._strings(name).to_numpy().astype(str)
+
+    def flags(self, name: str, skip: Array | None = None) -> Array:
+        """The rows that `skip` marks may hold anything."""
+        codes, texts = self.categories(name, None if skip is None else "")
+        is_unknown = np.array([spelling(text) not in TRUE + FALSE for text in texts])[codes]
+        rule = "it must be true or false, yes or no, or 1 or 0"
+        self.refuse(is_unknown if skip is None else is_unknown & ~skip, name, rule)
+        return np.array([spelling(text) in TRUE for text in texts])[codes]
+
+    def cells(self, name: str) -> list[Any]:
+        """Free text, or lists of it, as they stand or as JSON writes them."""
+        column = self.columns[name]
+        if isinstance(column, np.ndarray):
+            return column.tolist()
+        if pa.types.is_nested(column.type):
+            return column.to_pylist()
+        return self._strings(name).to_pylist()
+
+    def _flat(self, name: str) -> Any:
+        column = self.columns[name]
+        if isinstance(column, np.ndarray) or pa.types.is_nested(column.type):
+            self.fail(f"the column `{name}` must hold one value a row, not several.")
+        return column
+
+    def _strings(self, name: str) -> Any:
+        try:
+            return pc.utf8_trim_whitespace(self._flat(name).cast(pa.large_string()).fill_null(""))
+        except pa.ArrowException:
+            self.fail(f"the column `{name}` holds neither text nor numbers.")
+
+    def _parse(self, cells: Any, name: str) -> Array:
+        """Floats, with NaN for what is no number."""
+        if pa.types.is_floating(cells.type):
+            return np.asarray(cells)
+        try:
+            if pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type):
+                return np.asarray(cells.cast(pa.float64(), safe=False))
+            texts = pc.utf8_trim(pc.utf8_normalize(cells.cast(pa.large_string()), "NFKC"), " \t'")
+        except pa.ArrowException:
+            self.fail(f"the column `{name}` must hold numbers, not {cells.type}.")
+        self._decimal_marks |= {m for m in ".," if pc.any(pc.match_substring(texts, m)).as_py()}
+        if len(self._decimal_marks) > 1 and len(texts) == len(self):
+            rule = "other numbers here have a decimal point: use one decimal mark"
+            self.refuse(pc.match_substring(texts, ",").fill_null(False), name, rule)
+        texts = pc.replace_substring(pc.replace_substring(texts, ",", "."), "\N{MINUS SIGN}", "-")
+        percent = np.asarray(pc.ends_with(texts, "%").fill_null(False))
+        texts = pc.utf8_rtrim(texts, "% \N{NO-BREAK SPACE}")
+        texts = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, None)
+        return np.asarray(texts.cast(pa.float64())) / np.where(percent, 100, 1)
+
+
+def column_of(values: Any) -> Any:
+    """A column from an array or a list. Cells of mixed types all become text."""
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        if values.ndim == 2 and values.shape[1] == 1:
+            values = values[:, 0]
+        if values.ndim > 1:
+            return values
+        if values.dtype.kind not in "biufUS":
+            values = values.astype(str)
+        values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    try:
+        return pa.chunked_array([pa.array(values)])
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        texts = (v if isinstance(v, str) else json.dumps(v, default=str) for v in values)
+        valid = [text.encode(errors="replace").decode() for text in texts]
+        blank = np.array([value is None for value in values])
+        return pa.chunked_array([pa.array(valid, mask=blank)])
+
+
+def joined(parts: Sequence[Any]) -> Any:
+    """One column from its parts, which may differ in type."""
+    tables = [pa.table({"cells": part}) for part in parts]
+    try:
+        return pa.concat_tables(tables, promote_options="permissive")["cells"]
+    except pa.ArrowException:
+        return column_of([cell for part in parts for cell in part.to_pylist()])

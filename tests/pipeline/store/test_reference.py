@@ -1,0 +1,51 @@
+"""The full-size runs under results/reference/ stay current, and give the tables beside them."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from selgap.pipeline.config.loading import read_layer
+from selgap.pipeline.planning.plan import Plan
+from selgap.pipeline.store.importing import verify
+
+from workflow import ROOT, Project, config
+
+REFERENCE = ROOT / "results/reference"
+REPLAYED = ["held_out", "held_out_column"]
+HELD_OUT = read_layer(REFERENCE / "held_out/held_out.yaml")
+
+
+@pytest.mark.parametrize("preset", REPLAYED)
+def test_no_stored_run_is_outdated(preset):
+    planned = Plan(config(HELD_OUT, {"preset": preset}), preset).jobs.keys()
+    stored = {job for path in (REFERENCE / preset).glob("runs/*.zip") for job in verify(path).jobs}
+    assert stored
+    assert not stored - planned, "See 'Changing code that runs depend on' in CONTRIBUTING.md."
+
+
+def test_the_archives_hold_no_images_weights_or_votes():
+    archives = list(REFERENCE.glob("*/runs/*.zip"))
+    jobs = [job for path in archives for job in verify(path).jobs.values()]
+    files = {name for job in jobs for name in job.files or ()}
+    assert files == {"validation.npz", "test.npz", "result.npz"}
+    assert sum(path.stat().st_size for path in REFERENCE.rglob("*") if path.is_file()) <= 45e6
+
+
+@pytest.mark.slow
+def test_make_reference_gives_the_committed_tables_without_data(tmp_path):
+    project = Project(tmp_path)
+    shutil.copy(ROOT / "Makefile", tmp_path)
+    shutil.copytree(REFERENCE, tmp_path / "results/reference")
+    installed = "--old-file=.venv/installed", f"BIN={Path(sys.executable).parent}"
+    project.call("make", "reference", "CORES=2", *installed)
+
+    assert not project.files("runs/train/**/*.pt")
+    for preset in REPLAYED:
+        tables = list((REFERENCE / preset).glob("tables/*.csv"))
+        assert tables
+        for table in tables:
+            again = pd.read_csv(tmp_path / "results" / preset / "tables" / table.name)
+            pd.testing.assert_frame_equal(again, pd.read_csv(table), atol=1e-5, obj=table.name)
