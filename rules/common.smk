@@ -8,8 +8,11 @@ from contextlib import ExitStack, suppress
 from dataclasses import fields
 from functools import cache
 
+# Modules, where a name of theirs would hide one of Snakemake's own.
+from selgap.pipeline import internals
+from selgap.pipeline.cluster import resources as cluster_resources
 from selgap.pipeline.cluster import slurm
-from selgap.pipeline.cluster.resources import Resources, request
+from selgap.pipeline.cluster.resources import request
 from selgap.pipeline.cluster.site import site
 from selgap.pipeline.cluster.sizes import is_tiny
 from selgap.pipeline.config.loading import own_keys, study_layers
@@ -17,7 +20,6 @@ from selgap.pipeline.config.validation import BUILT_IN_TABLES, validate
 from selgap.errors import InputError
 from selgap.pipeline.execution.dag import Dag
 from selgap.pipeline.execution.executor import Executor
-from selgap.pipeline.internals import Workflow, use_for_slurm
 from selgap.pipeline.store import configs
 from selgap.pipeline.store.status import failures
 from selgap.pipeline.store.receipts import RECEIPT
@@ -37,12 +39,12 @@ def or_stop(function, *arguments):
         os._exit(2)
 
 
-snakemake_run = Workflow(workflow)
+snakemake_run = internals.Workflow(workflow)
 own_layers = [*or_stop(study_layers), snakemake_run.overrides()]
 study = or_stop(validate, config, own_keys(own_layers))
 graph = or_stop(Dag, study, snakemake_run)
 workers = []
-use_for_slurm(Executor)
+internals.use_for_slurm(Executor)
 
 
 wildcard_constraints:
@@ -144,7 +146,7 @@ def asked(stage, resource):
 
 def resources_of(stage):
     """The SLURM profile limits the `slots` of a group, so that its jobs take turns."""
-    names = [part.name for part in fields(Resources) if part.name != "threads"]
+    names = [part.name for part in fields(cluster_resources.Resources) if part.name != "threads"]
     return {"slots": 1, **{name: asked(stage, name) for name in names}}
 
 

@@ -29,6 +29,19 @@ def real_data():
     return Path(os.environ["SELGAP_TEST_DATA"])
 
 
+@pytest.fixture(autouse=True)
+def no_hub(request, monkeypatch):
+    """A test that has not asked for real models finds an empty hub on loopback."""
+    if not request.node.get_closest_marker("real_models"):
+        monkeypatch.setenv("HF_ENDPOINT", request.getfixturevalue("empty_hub"))
+
+
+@pytest.fixture(scope="session")
+def empty_hub(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("hub")) as running:
+        yield running.url
+
+
 @pytest.fixture
 def here(tmp_path, monkeypatch):
     """An empty folder as the working directory, whose modules can be imported."""

@@ -15,7 +15,7 @@ from rounding import fewest_exact, rounded_file
 
 from selgap.cli.options import config_of
 from selgap.pipeline.planning.plan import Plan
-from selgap.pipeline.results import read_split
+from selgap.pipeline.results import read_split, split_names
 from selgap.pipeline.store.exporting import Manifest, export
 from selgap.pipeline.store.job import AnyJob
 from selgap.pipeline.store.receipts import RECEIPT
@@ -67,13 +67,14 @@ def main() -> None:
     for name in asked.runs:
         kept = worth_keeping(plan.work(), missing[name])
         command = [sys.executable, "-m", "snakemake", *(f"{job.folder}/{RECEIPT}" for job in kept)]
-        settings = f"preset={asked.preset}", f"cpu_threads={asked.cores}"
+        settings = f"preset={asked.preset}", f"cpu_threads={asked.cores}", "offline=true"
         command += ["--cores", asked.cores, "--config", *settings]
         subprocess.run(command, check=True)
         behind = Work({job.address: job for job in plan.work().behind(kept)}, [])
         folder.mkdir(parents=True, exist_ok=True)
         path = folder / f"{name}.zip"
-        exact = fewest_exact(*(read_split(kept[0].folder, s) for s in ("validation", "test")))
+        splits = {name: read_split(kept[0].folder, name) for name in split_names(kept[0].folder)}
+        exact = fewest_exact(splits.get("validation"), splits["test"])
         manifest = Manifest(asked.preset, "predictions", "", {}, {})
         export(behind, manifest, path, only=kept, lighten=partial(rounded_file, exact=exact))
         print(f"{path}: {decimal(path.stat().st_size)}, with {exact} exact logits in each row")

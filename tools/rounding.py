@@ -15,6 +15,7 @@ from scipy.special import expit
 
 import selgap
 from selgap.analysis.calibrators import temperature
+from selgap.analysis.crossfit import CrossFit
 from selgap.analysis.scores import msp
 from selgap.checks import Array
 from selgap.predictions import Predictions
@@ -31,11 +32,13 @@ def rounded(rows: Predictions, exact: int) -> Predictions:
     return replace(rows, logits=logits, provenance={**rows.provenance, "exact_logits": exact})
 
 
-def fewest_exact(validation: Predictions, test: Predictions) -> int:
+def fewest_exact(validation: Predictions | None, test: Predictions) -> int:
     """How many logits of a row must stay exact, to keep the E-AURC and ECE of MSP and TEMP."""
     unrounded, classes = _metrics(validation, test), test.need_logits().shape[1]
     for exact in range(10, classes, 10):
-        change = _metrics(rounded(validation, exact), rounded(test, exact)) - unrounded
+        change = (
+            _metrics(validation and rounded(validation, exact), rounded(test, exact)) - unrounded
+        )
         if abs(change).max() <= TOLERANCE:
             return exact
     return classes
@@ -49,8 +52,9 @@ def rounded_file(path: Path, exact: int) -> BinaryIO:
         return io.BytesIO(lighter.read_bytes())
 
 
-def _metrics(validation: Predictions, test: Predictions) -> Array:
-    scored = [(msp(rows), rows.correct) for rows in (test, temperature(validation)(test))]
+def _metrics(validation: Predictions | None, test: Predictions) -> Array:
+    tempered = temperature(validation) if validation else CrossFit(test).calibration(temperature)
+    scored = [(msp(rows), rows.correct) for rows in (test, tempered(test))]
     return np.array(
         [(selgap.evaluate(odds, ok).eaurc, selgap.ece(expit(odds), ok)) for odds, ok in scored]
     )

@@ -13,7 +13,7 @@ from scipy.special import softmax
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import selgap as library
-from selgap.analysis.losses import evaluate_loss
+from selgap.analysis.curves import evaluate_loss
 from selgap.auditing.advice import HELPED
 from selgap.readers.answers.judges import anls
 

@@ -57,7 +57,7 @@ def test_what_cannot_be_had_fails_with_its_remedy(selgap, server, monkeypatch):
     server.outages, server.outage_status = 2, 401
     by_subject = checks(selgap)
     assert "SELGAP_DATA=DIR" in by_subject["dataset"]["remedy"]
-    assert "HF_TOKEN" in by_subject["weights"]["remedy"]
+    assert "HF_TOKEN" in by_subject["weights"]["finding"]
     monkeypatch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(0, 0, 10**6))
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     by_subject = checks(selgap, "--config", "offline=true", "device=cuda")
@@ -79,9 +79,9 @@ def test_a_study_that_can_run_passes_and_downloads_nothing(selgap, server, tmp_p
 
 
 def test_the_price_leaves_out_no_job_and_follows_a_probe(selgap, tmp_path):
-    """SimpleCNN's five trainings are 5 x 60,000 x 200 rows of 3 x 0.012 + 0.3 GFLOP.
+    """SimpleCNN's five trainings are 5 x 45,000 x 200 rows of 3 x 0.012 + 0.3 GFLOP.
 
-    Its five predictions are 5 x 60,000 rows of 0.012 + 0.3.
+    Its five predictions are 5 x 15,000 rows of 0.012 + 0.3.
     """
 
     def gpu_hours(printed):
@@ -89,7 +89,7 @@ def test_the_price_leaves_out_no_job_and_follows_a_probe(selgap, tmp_path):
 
     options, work = (
         ("status", "--config", "device=cuda", "exclude=[dinov2]"),
-        6e7 * 0.336 + 3e5 * 0.312,
+        4.5e7 * 0.336 + 7.5e4 * 0.312,
     )
     printed = selgap(*options)[1]
     assert gpu_hours(printed) == pytest.approx(work / 3000 / 3600, abs=0.1)
@@ -98,7 +98,7 @@ def test_the_price_leaves_out_no_job_and_follows_a_probe(selgap, tmp_path):
     shutil.copytree(ROOT / "tests/formats/probe-1", tmp_path / "study/runs/probes")
     printed = selgap(*options)[1]
     assert gpu_hours(printed) == pytest.approx(work / 500 / 3600, abs=0.1)
-    assert "10 jobs and 11.3 h are estimated from probes" in printed
+    assert "10 jobs and 8.4 h are estimated from probes" in printed
     assert "0 unused runs" in selgap("clean")[1]
 
 

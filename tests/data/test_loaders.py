@@ -172,7 +172,7 @@ def test_a_bad_image_is_named_and_leaves_nothing(folder, tmp_path, damage):
         path.write_bytes(path.read_bytes()[:200] if damage == "cut" else b"<html>")
     with pytest.raises(ValueError, match=r"sea lion/3\.PNG.*Replace or remove"):
         image_folder(folder, side=16).save(tmp_path / "job")
-    assert not list((tmp_path / "job").iterdir())
+    assert not list(tmp_path.glob("job/*"))
 
 
 def test_a_stratified_draw_is_within_a_row_of_each_share():

@@ -107,13 +107,13 @@ def test_redux_from_its_repository_is_joined_by_text(tmp_path, monkeypatch):
     verdicts = zip(test[::-1], ["ok", "wrong_groundtruth"], strict=False)
     rows = [{"question": f" {q.text}", "choices": q.options, "error_type": v} for q, v in verdicts]
 
-    def snapshot(name, repo_type, revision, local_dir):
+    def snapshot(_, name, repo_type, revision, local_dir):
         (local_dir / "global_facts").mkdir(parents=True)
         table = pa.Table.from_pylist(rows)
         with pa.ipc.new_stream(local_dir / "global_facts/data.arrow", table.schema) as stream:
             stream.write_table(table)
 
-    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot)
+    monkeypatch.setattr("huggingface_hub.HfApi.snapshot_download", snapshot)
     origin = OriginConfig(repository="a/b", unpack="selgap.data.mirrors:mmlu_redux")
     sources.download({difficulty.REDUX_FILE: None}, [origin], tmp_path / "files", 0)
     subsets = difficulty.mmlu_redux(QuestionSet({"test": test}), tmp_path / "files").subsets

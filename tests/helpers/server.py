@@ -20,7 +20,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), functools.partial(Handler, directory=folder))
         self.folder, self.requests, self.outages = folder, [], 0
         self.outage_status, self.drop_after, self.headers, self.sent = 503, None, [], 0
-        self.retry_after, self.refused = 0, {}
+        self.retry_after, self.refused, self.error_code = 0, {}, ""
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     def __enter__(self):
@@ -43,7 +43,9 @@ class Handler(SimpleHTTPRequestHandler):
             self.send_header("Retry-After", str(self.server.retry_after))
             self.end_headers()
         elif refusal := self.server.refused.get(path.name):
-            self.send_error(refusal)
+            self.send_response(refusal)
+            self.send_header("X-Error-Code", self.server.error_code)
+            self.end_headers()
         elif path.is_file():
             self.send_part(path.read_bytes())
         else:

@@ -8,9 +8,6 @@ from selgap.data import exams
 from selgap.language.first_token import extract
 from selgap.language.networks import load_model
 from selgap.language.prompts import Prompter, prompt
-from selgap.pipeline.planning.settings import FetchWeights
-from selgap.pipeline.store.job import Job
-from selgap.stages import fetch_weights
 
 from device import DEVICE
 
@@ -27,17 +24,3 @@ def test_prompts_and_logits_match_lm_evaluation_harness(real_data, distilgpt2):
     expected = np.loadtxt(Path(__file__).with_name("harness_logits.txt"))
     np.testing.assert_allclose(rows.logits, expected, atol=1e-3)
     assert rows.correct.mean() == 0.18
-
-
-def test_a_gated_model_says_what_to_do(tmp_path, monkeypatch):
-    from huggingface_hub.errors import GatedRepoError
-
-    def refuse(*_, **__):
-        raise GatedRepoError.__new__(GatedRepoError)
-
-    monkeypatch.setattr("huggingface_hub.model_info", refuse)
-    monkeypatch.chdir(tmp_path)
-    job = Job("gemma", FetchWeights("google/gemma-3-4b-it", "main"))
-    with pytest.raises(ValueError, match=r"is gated.*HF_TOKEN"):
-        fetch_weights.run(job)
-    assert not list(job.folder.iterdir())

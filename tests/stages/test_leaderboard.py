@@ -109,16 +109,17 @@ def test_an_imported_model_joins_where_its_files_allow(table):
         m: [table[m, method, "ece"]["status"] for method in METHODS] for m in ("whole", "bare")
     }
     assert status["whole"] == ["measured"] * 3 + ["not run"] * 2
-    assert status["bare"] == ["measured"] + ["not run"] * 4
+    assert status["bare"] == ["measured"] * 2 + ["not run"] * 3  # TEMP is cross-fitted
     logits, labels = model(300, 0)
     ece = selgap.ece(softmax(3 * logits, axis=1).max(axis=1), logits.argmax(axis=1) == labels)
     assert float(table["bare", "msp", "ece"]["value"]) == approx(ece, abs=1e-3)
-    assert float(table["whole", "temp", "ece"]["value"]) < ece / 2
+    assert all(float(table[own, "temp", "ece"]["value"]) < ece / 2 for own in ("whole", "bare"))
 
 
 def test_one_file_cannot_be_both_fitted_and_judged_on(project):
     same = {"whole": {"files": {"theirs": {"validation": "test.npz"}}}}
-    assert "one file for both" in project.run("-n", fails=True, imported_models=same)
+    with pytest.raises(ValueError, match="one file for both"):
+        project.planned(imported_models=same)
 
 
 def test_nor_can_the_same_rows_in_another_order(project):
@@ -127,7 +128,8 @@ def test_nor_can_the_same_rows_in_another_order(project):
         **{k: v[::-1] for k, v in np.load(project.folder / "test.npz").items()},
     )
     same = {"whole": {"files": {"theirs": {"validation": "mixed.npz"}}}}
-    assert "hold the same rows" in project.run("partly", fails=True, imported_models=same)
+    with pytest.raises(ValueError, match="hold the same rows"):
+        project.build("partly", imported_models=same)
 
 
 def test_an_impossible_cell_reads_not_run_with_its_reason(project):
@@ -142,6 +144,8 @@ def test_other_test_labels_run_again_but_change_no_fitted_parameter(project, tab
     store(project.folder / "test.npz", 0, shift=1)
     assert "train" not in project.planned("leaderboard")
     project.build("leaderboard")
-    first, second = map(Predictions.load, project.folder.glob("runs/calibrate/theirs-*/test.npz"))
+    first, second = map(
+        Predictions.load, project.folder.glob("runs/calibrate/theirs-whole-*/test.npz")
+    )
     assert list(first.labels) != list(second.labels)
     assert first.provenance["temperature"] == second.provenance["temperature"]

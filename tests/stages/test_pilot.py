@@ -5,7 +5,7 @@ import pytest
 from selgap.pipeline.cluster.prices import Prices
 from selgap.pipeline.cluster.sizes import card_gb, nominal_bytes, nominal_seconds
 from selgap.pipeline.config.traits import STAGES
-from selgap.pipeline.outputs.trials import trial_rows
+from selgap.pipeline.outputs.document import trial_rows
 from selgap.pipeline.planning.plan import Plan
 from selgap.pipeline.store import receipts
 

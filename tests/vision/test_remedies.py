@@ -15,11 +15,10 @@ from selgap.runtime.records import Distillation, Framing, Network, Objective, Re
 from selgap.vision import augmentations
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import Classifier
-from selgap.vision.losses import Targets
 from selgap.vision.objectives import Bootstrapped, Smoothed
 from selgap.vision.optimisers import plateau
 from selgap.vision.steps import sam
-from selgap.vision.training import train
+from selgap.vision.training import Targets, train
 
 from device import DEVICE, SHIPPED, images, shipped
 from device import exact as exact
@@ -215,15 +214,16 @@ def trained(folder, changes, stop_at=None):
     torch.manual_seed(0)
     teacher, objective = torch.randn(48, 3), shipped("objectives", "sat")
     model = Classifier(network, objective, data.get(torch.arange(48)), 3, 48, None)
-    get, steps = data.get, []
+    each, steps = data.each, []
 
     def counted(*arguments):
-        if len(steps) == stop_at:
-            raise KeyboardInterrupt
-        steps.append(1)
-        return get(*arguments)
+        for batch in each(*arguments):
+            if len(steps) == stop_at:
+                raise KeyboardInterrupt
+            steps.append(1)
+            yield batch
 
-    data.get, recipe = counted, replace(Recipe(4, 12, 0.02, 0.9, 0, [], 0, False), **changes)
+    data.each, recipe = counted, replace(Recipe(4, 12, 0.02, 0.9, 0, [], 0, False), **changes)
     train(model, data, torch.tensor(LABELS), recipe, 0, folder, 0 if stop_at else 99, teacher)
     return torch.cat([value.flatten().float() for value in model.state_dict().values()]), len(steps)
 

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from selgap import checks
-from selgap.analysis.curves import evaluate
-from selgap.analysis.ranking import oracle, top_means
+from selgap.analysis.curves import evaluate, oracle, top_means
 from selgap.checks import Array
 from selgap.errors import InputError
 from selgap.predictions import locate

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from selgap import checks
-from selgap.analysis.ranking import top_means
+from selgap.analysis.curves import top_means
 from selgap.checks import Array
 from selgap.errors import InputError
 

@@ -1,4 +1,4 @@
-"""The accuracy-coverage curve and its areas, exact under ties."""
+"""Curves over coverage, of accuracy or of a loss, with their areas. All are exact under ties."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from selgap import checks
-from selgap.analysis.ranking import oracle
 from selgap.checks import Array
 from selgap.errors import InputError
 
@@ -167,3 +166,66 @@ def _runs(ordered: Array) -> tuple[Array, Array]:
     """The distinct values of a sorted array, and how often each occurs."""
     starts = np.flatnonzero(np.append(len(ordered) > 0, ordered[1:] != ordered[:-1]))
     return ordered[starts], np.diff(starts, append=len(ordered))
+
+
+def top_means(values: Array, scores: Array, weights: Array | None = None) -> Array:
+    """The mean of `values` over the k rows with the highest scores, for each k from 1.
+
+    With `weights`, an entry is that fraction of a row.
+    """
+    weights = np.ones(len(values)) if weights is None else weights
+    # Sorting by value within a tie makes even the rounding independent of the row order.
+    order = np.lexsort((weights, values, -scores))
+    scores = scores[order]
+    ends = np.append(scores[1:] != scores[:-1], True)
+    rows = np.append(0, np.cumsum(weights[order])[ends])
+    totals = np.append(0, np.cumsum((weights * values)[order])[ends])
+    accepted = np.arange(1, round(rows[-1]) + 1)
+    return np.interp(accepted, rows, totals) / accepted
+
+
+def oracle(right: float, rows: int) -> Array:
+    """The accuracy at each k of a ranking that puts all `right` correct rows first."""
+    return np.minimum(1, right / np.arange(1, rows + 1))
+
+
+def ranks(scores: Array) -> tuple[Array, Array]:
+    """For each row, how many rows score higher, and how many share its score."""
+    _, block, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
+    return (np.cumsum(sizes) - sizes)[block], sizes[block]
+
+
+@dataclass(frozen=True, eq=False)
+class LossCurve:
+    """The mean loss of the accepted rows, for each number of them from 1 to all."""
+
+    coverage: Array
+    risk: Array
+    oracle: Array
+
+    @property
+    def gap(self) -> Array:
+        return np.maximum(self.risk - self.oracle, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class LossEvaluation:
+    """`risk` is the mean loss. `naurc` is NaN where all losses are equal."""
+
+    risk: float
+    aurc: float
+    eaurc: float
+    naurc: float
+    curve: LossCurve
+
+
+def evaluate_loss(scores: Array, losses: Array) -> LossEvaluation:
+    """Judge `scores` against an oracle that accepts the rows by ascending loss."""
+    losses = losses.astype(np.float64)
+    risk, oracle = top_means(losses, scores), top_means(losses, -losses)
+    rounding = 1e-12 * abs(losses).max()
+    risk = np.where(risk - oracle > rounding, risk, oracle)
+    curve = LossCurve(np.arange(1, len(risk) + 1) / len(risk), risk, oracle)
+    eaurc, at_random = float(curve.gap.mean()), float(risk[-1] - oracle.mean())
+    naurc = eaurc / at_random if np.ptp(losses) else np.nan
+    return LossEvaluation(float(risk[-1]), float(risk.mean()), eaurc, naurc, curve)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selgap.analysis.curves import evaluate
-from selgap.analysis.ranking import ranks
+from selgap.analysis.curves import evaluate, ranks
 from selgap.analysis.scores import Score, msp, of_prediction, top_odds
 from selgap.analysis.temperature import temperature_of
 from selgap.checks import Array

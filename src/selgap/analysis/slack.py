@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from selgap.analysis.curves import evaluate
-from selgap.analysis.ranking import ranks
+from selgap.analysis.curves import evaluate, ranks
 from selgap.checks import Array
 
 

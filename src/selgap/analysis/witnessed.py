@@ -3,8 +3,8 @@
 import numpy as np
 
 from selgap.analysis.bootstrap import Bootstrap
+from selgap.analysis.curves import ranks
 from selgap.analysis.intervals import Drawn
-from selgap.analysis.ranking import ranks
 from selgap.analysis.stack import Verdict
 from selgap.checks import Array
 

@@ -53,9 +53,9 @@ class Audit:
 
     def plot(self) -> "Figure":
         """The page's charts, as one matplotlib figure."""
-        from selgap.auditing.display import charts
+        from selgap.auditing.display import page
 
-        return charts.together(self._findings)
+        return page.together(self._findings)
 
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write ``audit.html``, ``audit.json`` and any ``policy.json``, and return their paths.

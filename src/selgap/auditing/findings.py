@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from selgap.analysis.intervals import Estimate, Interval
 from selgap.checks import Array
 from selgap.files import Json
-from selgap.report.records import IF_SET, INLINE, laid_out
+from selgap.report.rendering import IF_SET, INLINE, laid_out
 
 
 @dataclass(frozen=True)

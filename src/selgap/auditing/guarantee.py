@@ -59,7 +59,7 @@ def summary(chosen: Certified, classes: list[str]) -> Guarantee:
         error_rate=errors / accepted.sum() if accepted.any() else None,
         error_rate_bound=bound,
         by_group=by_group,
-        costs=None if task.review_cost is None else _costs(cases, accepted, task.review_cost),
+        costs=None if task.review_cost is None else costs_of(cases, accepted, task.review_cost),
         coverage_without_witnesses=chosen.unwitnessed,
     )
 
@@ -130,7 +130,7 @@ def _rule(chosen: Certified, outcome: Outcome, accepted: Array, classes: list[st
     )
 
 
-def _costs(cases: Cases, accepted: Array, review_cost: float) -> Costs:
+def costs_of(cases: Cases, accepted: Array, review_cost: float) -> Costs:
     assert cases.costs is not None
     policy = _mean(np.where(accepted, cases.costs, review_cost))
     return Costs(policy, _mean(cases.costs), Estimate(review_cost, (review_cost, review_cost)))

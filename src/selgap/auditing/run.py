@@ -25,7 +25,8 @@ from selgap.auditing.findings import Findings, Groups, Input, Unlabelled
 from selgap.auditing.policies.policy import Policy
 from selgap.auditing.request import Request, readings
 from selgap.checks import Array
-from selgap.readers.columns import costs, long_tables
+from selgap.readers.columns import costs
+from selgap.readers.columns.groups import by_model
 from selgap.readers.formats.sheet import Sheet
 from selgap.readers.formats.sources import sheet_of
 from selgap.readers.interpreting import read
@@ -124,7 +125,7 @@ def _sheets(request: Request) -> list[Sheet]:
         for number, source in enumerate(request.files, 1)
     ]
     if request.models:
-        return [own for sheet in sheets for own in long_tables.by_model(sheet, request.models)]
+        return [own for sheet in sheets for own in by_model(sheet, request.models)]
     return sheets
 
 

@@ -7,10 +7,9 @@ from scipy.special import bdtrc, expit
 
 from selgap.analysis.bootstrap import Bootstrap
 from selgap.analysis.calibration import reliability
-from selgap.analysis.curves import AREAS, operating_points, thinned_places
+from selgap.analysis.curves import AREAS, evaluate_loss, operating_points, thinned_places
 from selgap.analysis.fitted import sample
 from selgap.analysis.intervals import Estimate, of_ece, over_rows
-from selgap.analysis.losses import evaluate_loss
 from selgap.analysis.measure import Measurement
 from selgap.analysis.scores import blocks, log_softmax, msp
 from selgap.analysis.shift import mmd_test

@@ -15,8 +15,8 @@ from selgap.errors import InputError
 
 if TYPE_CHECKING:
     from selgap.pipeline.cluster.prices import Price
+    from selgap.pipeline.store.identities import EarlierCode
     from selgap.pipeline.store.job import AnyJob
-    from selgap.pipeline.store.keeping import EarlierCode
 
 
 def status(
@@ -124,7 +124,7 @@ def keep(
 ) -> None:
     """Keep finished runs across a code change that you know leaves their results the same."""
     from selgap.pipeline.planning.plan import plans
-    from selgap.pipeline.store.keeping import earlier_code
+    from selgap.pipeline.store.identities import earlier_code
 
     every_plan = plans(config_of(configfile, config))
     changed = earlier_code(job for plan in every_plan for job in plan.jobs.values())

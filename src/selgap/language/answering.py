@@ -17,7 +17,7 @@ from selgap.language.networks import by_length, next_logits
 from selgap.language.prompts import Prompter
 from selgap.predictions import Predictions
 from selgap.readers.answers import judges
-from selgap.runtime.memory import halving
+from selgap.runtime.devices import halving
 from selgap.runtime.records import Generation
 
 log = logging.getLogger(__name__)

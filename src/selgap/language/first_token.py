@@ -17,7 +17,7 @@ from selgap.errors import InputError
 from selgap.language.networks import by_length, next_logits
 from selgap.language.prompts import Prompter
 from selgap.predictions import Predictions
-from selgap.runtime.memory import halving
+from selgap.runtime.devices import halving
 
 log = logging.getLogger(__name__)
 _MOST_CACHE_COPIES = 16

@@ -16,7 +16,7 @@ from transformers.pytorch_utils import Conv1D
 from selgap.errors import InputError
 from selgap.language.networks import by_length, next_logits
 from selgap.runtime.checkpoints import Checkpoints, Progress
-from selgap.runtime.memory import halving
+from selgap.runtime.devices import halving
 
 log = logging.getLogger(__name__)
 _LARGE = 1e9  # parameters, above which memory is scarcer than time

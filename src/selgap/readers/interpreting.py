@@ -10,18 +10,9 @@ import numpy as np
 from selgap.checks import Array
 from selgap.predictions import NO_CLASS, Predictions
 from selgap.readers.answers import generated, judging, responses
-from selgap.readers.columns import (
-    classes,
-    groups,
-    joins,
-    long_tables,
-    names,
-    outputs,
-    shapes,
-    stated,
-    votes,
-)
+from selgap.readers.columns import classes, groups, joins, names, outputs, shapes, stated, votes
 from selgap.readers.columns import features as feature_columns
+from selgap.readers.columns.groups import selected
 from selgap.readers.columns.layout import Layout, Roles
 from selgap.readers.columns.shapes import Shape
 from selgap.readers.columns.suggestions import working_flags
@@ -37,7 +28,7 @@ def read(source: Source, layout: Layout, labels: Source = None, features: bool =
 
     With `features`, a column of that name becomes part of the `rows`, as the pipeline stores them.
     """
-    sheet = long_tables.selected(sheet_of(source, "data", layout.max_gb), layout.where)
+    sheet = selected(sheet_of(source, "data", layout.max_gb), layout.where)
     try:
         if labels is not None:
             sheet, layout = _with_labels(sheet, layout, labels)

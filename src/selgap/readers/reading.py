@@ -104,7 +104,7 @@ class Reading:
         flags |= {flag: value for flag, value in self.derived.items() if flag != "score"}
         return {
             "kind": self.kind,
-            "unit_scale": self.unit_scale,
+            "unit_scale": bool(self.unit_scale),
             "classes": self.classes,
             "layout": flags | ({} if self.base is None else {"label_base": self.base}),
         }

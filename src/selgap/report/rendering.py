@@ -1,19 +1,22 @@
-"""Tables and numbers as text: for a CSV file, Markdown, or a terminal."""
+"""Tables, records and numbers as text: for a CSV file, Markdown, or a terminal."""
 
 import csv
 import io
 import re
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, TextIO
 
 import numpy as np
 
 from selgap.analysis.intervals import Estimate
+from selgap.files import Json
 
 Record = dict[str, str | int | float]
 _WIDTH = 96
+# The metadata of a field that is left out where it is None, and of one whose keys join its owner's.
+IF_SET, INLINE = {"json": "if set"}, {"json": "inline"}
 
 
 @dataclass(frozen=True)
@@ -91,3 +94,22 @@ def wrapped(text: str, indent: str = "  ") -> list[str]:
 def section(table: Table) -> list[str]:
     grid = to_plain_lines(table) if table.rows else []
     return ["", table.title, *wrapped(table.caption), *(f"  {line}" for line in grid)]
+
+
+def laid_out(value: Any) -> Any:
+    if isinstance(value, Estimate):
+        return {"value": value.value, "interval": value.interval}
+    if isinstance(value, dict):
+        return {key: laid_out(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(laid_out, value))
+    if not is_dataclass(value):
+        return value
+    layout: Json = {}
+    for part in fields(value):
+        inner = laid_out(getattr(value, part.name))
+        if part.metadata == INLINE:
+            layout |= inner or {}
+        elif inner is not None or part.metadata != IF_SET:
+            layout[part.name] = inner
+    return layout

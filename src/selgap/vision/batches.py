@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from selgap.data.dataset import Rows
 from selgap.errors import InputError
-from selgap.runtime.memory import spare_host_bytes
+from selgap.runtime.devices import spare_host_bytes
 from selgap.runtime.pace import Pace
 from selgap.runtime.records import Framing
 from selgap.vision import crops

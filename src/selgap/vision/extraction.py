@@ -18,7 +18,7 @@ from selgap.data.dataset import Split
 from selgap.errors import InputError
 from selgap.files import Json
 from selgap.predictions import Predictions
-from selgap.runtime.memory import halving
+from selgap.runtime.devices import halving
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import Encoder, Model
 from selgap.vision.predictors import Pass

@@ -3,22 +3,23 @@
 import logging
 import math
 import time
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 from torch.optim.swa_utils import update_bn
 
 from selgap.definitions import bound
 from selgap.errors import InputError
 from selgap.runtime.checkpoints import CHECKPOINT, Checkpoints, Progress
 from selgap.runtime.devices import precision
-from selgap.runtime.records import Recipe
+from selgap.runtime.records import Distillation, Recipe
 from selgap.vision.augmentations import Batch, unmixed
 from selgap.vision.batches import Batches
 from selgap.vision.classifier import Classifier, history_file, weights_file
-from selgap.vision.losses import Targets
 from selgap.vision.optimisers import cosine, sgd
 from selgap.vision.steps import plain
 
@@ -124,3 +125,35 @@ def _epoch(
     # Batches of near-equal size: a last one of a single row would break batch norm.
     parts = order.tensor_split(math.ceil(len(batches) / recipe.batch_size))
     return parts[: recipe.most_steps], draws.to(batches.device)
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What each training row should give: its label, and perhaps a teacher's logits."""
+
+    labels: Tensor
+    teacher: Tensor | None
+    distillation: Distillation | None
+
+    def loss(
+        self, model: Classifier, outputs: Tensor, rows: Tensor, shares: Tensor, progress: float
+    ) -> Tensor:
+        """`shares` are a `Batch`'s, so every objective can be trained on mixed rows."""
+        losses = [
+            float(shares[offset]) * self._loss(model, outputs, rows.roll(offset), progress)
+            for offset in shares.nonzero()[:, 0].tolist()
+        ]
+        return torch.stack(losses).sum()
+
+    def _loss(self, model: Classifier, outputs: Tensor, rows: Tensor, progress: float) -> Tensor:
+        loss = model.objective.loss(outputs, self.labels[rows], rows, progress)
+        if self.teacher is None or self.distillation is None:
+            return loss
+        temperature, weight = self.distillation.temperature, self.distillation.weight
+        student, teacher = (
+            (logits / temperature).log_softmax(dim=1)
+            for logits in (outputs[:, : model.classes], self.teacher[rows])
+        )
+        soft = functional.kl_div(student, teacher, reduction="batchmean", log_target=True)
+        # Hinton et al. (2015): the square keeps the gradient's size as the temperature grows.
+        return (1 - weight) * loss + weight * temperature**2 * soft

@@ -13,6 +13,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 
 import selgap as library
+from selgap.auditing import guarantee
 from selgap.auditing.decisions.certification import Task, certified_rules
 from selgap.auditing.decisions.kinds import PromiseKind
 from selgap.auditing.decisions.promises import Promise, accepts
@@ -139,17 +140,22 @@ def test_the_cheapest_policy_is_near_bayes_and_its_interval_covers():
     paid = np.where(prob > 0.5, 10 * ~is_fraud, 100 * is_fraud)
     best = np.minimum(np.where(prob > 0.5, 10 * (1 - prob), 100 * prob), 2).mean()
     costs = pd.DataFrame({"fraud": [0, 10], "fine": [100, 0]}, index=["fraud", "fine"])
-    for _ in range(40):
-        result = library.audit(fraud(rng, 6000), costs=costs, review_cost=2)
-        true_cost = np.where(result.policy.accept(prob), paid, 2).mean()
-        certified = result.to_dict()["policy"]["costs"]
-        covered += (
-            certified["policy"]["interval"][0] <= true_cost <= certified["policy"]["interval"][1]
-        )
-        assert true_cost < 1.25 * best
-    assert covered >= 36
-    assert certified["review_all"]["value"] == 2
-    assert certified["accept_all"]["value"] == approx(paid.mean(), rel=0.25)
+    task, matrix = Task([], 0.1, 3, review_cost=2), np.array([[0, 10], [100, 0]])
+    everyone = as_cases(population)
+    for _ in range(300):
+        rows = as_cases(fraud(rng, 6000))
+        rows = rows._replace(costs=matrix[rows.labels, rows.answers])
+        tested = certified_rules(task, rows, None, *np.split(np.arange(6000), 2))
+        accepted = accepts(tested.outcomes[""].rule, everyone.scores, everyone.answers)
+        true_cost = np.where(accepted, paid, 2).mean()
+        stated = guarantee.costs_of(tested.cases, tested.accepted, 2).policy
+        covered += stated.low <= true_cost <= stated.high
+    assert covered >= 0.92 * 300
+    result = library.audit(fraud(rng, 6000), costs=costs, review_cost=2)
+    assert np.where(result.policy.accept(prob), paid, 2).mean() < 1.25 * best
+    stated = result.to_dict()["policy"]["costs"]
+    assert stated["review_all"]["value"] == 2
+    assert stated["accept_all"]["value"] == approx(paid.mean(), rel=0.25)
     both = library.audit(fraud(rng, 6000), costs=costs, review_cost=2, coverage=0.9).policy
     assert 0.9 < both.accept(prob).mean() < 0.95
 

@@ -68,6 +68,12 @@ def test_a_token_without_the_permission_is_no_network_fault(job, server):
     assert "HF_TOKEN needs the permission" in supplies.weights(job()).finding
 
 
+def test_a_gated_model_says_what_to_do(job, server):
+    server.refused, server.error_code = dict.fromkeys(FILES, 401), "GatedRepo"
+    with pytest.raises(ValueError, match=r"is gated.*HF_TOKEN"):
+        fetch_weights.run(job())
+
+
 def test_a_pinned_commit_is_fetched_and_moves_no_address(job, server):
     pinned = job(commits={"lab/tiny": COMMIT})
     assert pinned.address == job().address

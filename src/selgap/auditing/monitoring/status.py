@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from selgap.files import Json
-from selgap.report.records import laid_out
+from selgap.report.rendering import laid_out
 
 Verdict = Literal["steady", "shifted", "violated"]
 

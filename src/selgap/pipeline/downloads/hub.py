@@ -116,8 +116,8 @@ def _fault(name: str, raised: BaseException) -> str:
         return f"{name} is gated. Accept its terms on huggingface.co, and set HF_TOKEN."
     if (status := error.response.status_code) == 403:
         return (
-            f"Hugging Face refuses access to {name} (403). A fine-grained HF_TOKEN needs the "
-            "permission to read public gated repositories: enable it in the token's settings."
+            f"Hugging Face refuses access to {name} (403). If it is fine-grained, your HF_TOKEN "
+            "needs the permission to read public gated repositories."
         )
     if isinstance(error, RepositoryNotFoundError) or status in (401, 404):
         return (

@@ -137,7 +137,8 @@ class Plan:
         one_seed = self.config.model_copy(update={"seeds": 1, "device": self._graph.device})
         whole = Plan(one_seed, pilot.of, self.identities, self.contents, pilot)
         chosen = trials(whole.jobs)
-        for job in whole.work().behind(chosen):
+        needed = set(whole.work().behind(chosen))
+        for job in (job for job in whole.jobs.values() if job in needed):  # inputs first
             self.jobs.setdefault(job.address, job)
         return chosen
 

@@ -1,8 +1,10 @@
 """What stands for a definition's code in an address: its fingerprint, or an earlier equal."""
 
 import ast
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from selgap.files import Json, read_json, write_json
 from selgap.pipeline.store import ledger, receipts
 from selgap.pipeline.store.earlier import first_identity
 from selgap.pipeline.store.fingerprint import Code
+from selgap.pipeline.store.job import AnyJob
 from selgap.pipeline.store.receipts import Receipt
 
 _KEPT = Path("runs/kept.json")
@@ -101,3 +104,30 @@ def parameters(definition: str, code: Code) -> Json | None:
             values[part.arg] = list(value) if isinstance(value, tuple) else value
     values.pop("self", None)
     return values
+
+
+@dataclass(frozen=True)
+class EarlierCode:
+    """One earlier form of a definition, and the jobs that ran it, by address and oldest first."""
+
+    identity: str
+    runs: dict[str, Receipt]
+
+
+def earlier_code(jobs: Iterable[AnyJob]) -> dict[str, list[EarlierCode]]:
+    """For each definition whose edit leaves runs behind, its earlier forms, oldest first."""
+    planned = {job.address: job for job in jobs}
+    present = {name: identity for job in planned.values() for name, identity in job.code.items()}
+    finished = receipts.everywhere()
+    waiting = {(job.stage, job.name) for address, job in planned.items() if address not in finished}
+    history: dict[str, dict[str, dict[str, Receipt]]] = defaultdict(lambda: defaultdict(dict))
+    for address, receipt in sorted(finished.items(), key=lambda pair: pair[1].finished):
+        for name in present.keys() & receipt.code.keys():
+            history[name][receipt.code[name]][address] = receipt
+    changed = {}
+    for name, forms in sorted(history.items()):
+        has_run = forms.pop(present[name], None)
+        runs = {(run.stage, run.name) for form in forms.values() for run in form.values()}
+        if forms and (not has_run or runs & waiting):
+            changed[name] = [EarlierCode(identity, runs) for identity, runs in forms.items()]
+    return changed

@@ -15,8 +15,7 @@ from selgap import checks
 from selgap.errors import InputError
 from selgap.files import from_json
 from selgap.readers.columns import names
-from selgap.readers.formats.limits import check_size
-from selgap.readers.formats.sheet import Sheet, column_of
+from selgap.readers.formats.sheet import Sheet, check_size, column_of
 
 
 def from_arrays(name: str, arrays: Mapping[str, Any], note: str) -> Sheet:

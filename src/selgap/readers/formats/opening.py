@@ -19,8 +19,7 @@ from xopen import xopen
 
 from selgap.errors import InputError
 from selgap.readers.formats import arrays, delimited, records
-from selgap.readers.formats.limits import check_size
-from selgap.readers.formats.sheet import Sheet
+from selgap.readers.formats.sheet import Sheet, check_size
 
 _DAMAGE = (
     *(pa.ArrowException, CalamineError, zipfile.BadZipFile, zlib.error, csv.Error, TokenError),

@@ -12,9 +12,8 @@ from selgap import checks
 from selgap.errors import InputError
 from selgap.readers.formats import records
 from selgap.readers.formats.arrays import from_arrays
-from selgap.readers.formats.limits import check_size
 from selgap.readers.formats.opening import open_sheet
-from selgap.readers.formats.sheet import Sheet, column_of, joined
+from selgap.readers.formats.sheet import Sheet, check_size, column_of, joined
 
 Source = Any
 _NAME = re.compile(r"samples_(.+?)(_\d{4}-\d\d-\d\dT[\d.:-]+)?\.jsonl")
