@@ -145,17 +145,21 @@ def test_it_runs_every_shipped_objective_and_piece(here):
     assert {name.partition(":")[2] for name in shipped - run} == {"sgd", "cosine", "plain"}
 
 
+def tolerance(name):
+    """Processors round differently, and batch norm magnifies that.
+
+    It can also swap two rows in a ranking. An ECE then jumps if they lie in two bins.
+    """
+    if name.endswith("logits"):
+        return 1e-3 if "resnet18" in name or "batch_norm" in name else 2e-4
+    return 1e-2 if name.endswith("ece") else 2e-3
+
+
 def test_tiny_runs_give_the_stored_values(values):
     stored = np.load(STORED)
     assert sorted(set(stored) - set(values)) == []
-    # Processors round differently, which can also swap two rows in a ranking.
-    # An ECE then jumps if they lie in two bins.
-    tolerances = {
-        name: 2e-4 if name.endswith("logits") else 1e-2 if name.endswith("ece") else 2e-3
-        for name in stored
-    }
     assert [
         name
-        for name, tolerance in tolerances.items()
-        if not np.allclose(values[name], stored[name], tolerance, tolerance, equal_nan=True)
+        for name in stored
+        if not np.allclose(values[name], stored[name], *[tolerance(name)] * 2, equal_nan=True)
     ] == []
