@@ -8,9 +8,9 @@ import subprocess
 import pytest
 import yaml
 
-from workflow import TINY, merged
+from workflow import FEW_SEEDS, TINY, merged
 
-FASTER = {"models": {"logistic": {"training_on": {"moons": {"learning_rate": 0.3}}}}}
+FASTER = FEW_SEEDS | {"models": {"logistic": {"training_on": {"moons": {"learning_rate": 0.3}}}}}
 SAT = "selgap.vision.objectives:SelfAdaptive"
 OBJECTIVES = "src/selgap/vision/objectives.py"
 
@@ -48,6 +48,7 @@ def test_only_our_own_folders_are_removed(project, tmp_path):
 def test_the_runs_of_another_config_file_are_kept(project, tmp_path, place):
     other = (project.folder if place == "beside" else tmp_path) / "other.yaml"
     other.write_text(yaml.safe_dump(merged(TINY, FASTER)))
+    project.configure(**FEW_SEEDS)
     project.call("snakemake", "table1", "--cores", "2", "--configfile", other)
     if place == "beside":  # as in a study from before such files were recorded
         (project.folder / "runs/configs.json").unlink()
@@ -66,6 +67,7 @@ def test_on_a_terminal_clean_asks_first(project):
     assert len(project.files("runs/train/*/weights*")) == 4
 
 
+@pytest.mark.slow
 def test_keep_asks_which_of_several_runs(project):
     table = project.table("tiny", "table1")
     project.edit(OBJECTIVES, "(1 - target) *", "(9 - target) *")
@@ -83,6 +85,7 @@ def test_keep_asks_which_of_several_runs(project):
     assert project.planned() == {}
 
 
+@pytest.mark.slow
 def test_keep_works_after_one_job_has_run_the_edited_code(project):
     project.edit(OBJECTIVES, "belief", "trust")
     planned = project.run("-n", "--quiet", "host")
@@ -91,6 +94,7 @@ def test_keep_works_after_one_job_has_run_the_edited_code(project):
     assert project.planned() == {}
 
 
+@pytest.mark.slow
 def test_status_plans_what_snakemake_does(project):
     nested = "datasets={moons: {options: {test_rows: 200}}}"
     differs = "run again" in project.run("-n", "--config", nested)

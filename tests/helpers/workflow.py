@@ -57,6 +57,9 @@ TINY = {
     },
 }
 
+# `selgap clean` plans every preset, which is quicker with few seeds.
+FEW_SEEDS = {"presets": {name: {"seeds": 2} for name in SHIPPED[-1]["presets"]}}
+
 
 def photo_dataset(epochs):
     """The settings of a dataset `photos`, which reads a project's folder of that name."""

@@ -108,8 +108,8 @@ def test_an_imported_model_joins_where_its_files_allow(table):
     status = {
         m: [table[m, method, "ece"]["status"] for method in METHODS] for m in ("whole", "bare")
     }
-    assert status["whole"] == ["measured"] * 3 + ["not run"] * 2
-    assert status["bare"] == ["measured"] * 2 + ["not run"] * 3  # TEMP is cross-fitted
+    # Without validation rows, TEMP and the learned score are cross-fitted.
+    assert status["whole"] == status["bare"] == ["measured"] * 3 + ["not run"] * 2
     logits, labels = model(300, 0)
     ece = selgap.ece(softmax(3 * logits, axis=1).max(axis=1), logits.argmax(axis=1) == labels)
     assert float(table["bare", "msp", "ece"]["value"]) == approx(ece, abs=1e-3)

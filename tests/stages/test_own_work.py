@@ -139,7 +139,6 @@ def test_what_does_not_apply_reads_not_run_with_the_reason(project, table):
     for key, reason in {
         ("mlp", "with_tent"): "Tent was not run on MLP. It adapts batch norm",
         ("mlp", "with_cutmix"): "CutMix was not run on MLP. It changes images",
-        ("theirs", "temp"): "TEMP was not run on Theirs. It is fitted on the validation rows",
         ("theirs", "with_sam"): "SAM was not run on Theirs. It changes how",
     }.items():
         assert table[*key, "eaurc"]["status"] == "not run"

@@ -27,6 +27,7 @@ def rewritten(project, before):
 
 
 @pytest.mark.parametrize("flag", ["--rulegraph", "--dag", "--summary"])
+@pytest.mark.slow
 def test_the_graph_keeps_its_finished_stages(project, flag):
     shown = project.run(flag)
     pattern = r"\t(\w+)\tlogs/" if flag == "--summary" else r'label = "(\w+)'
@@ -43,12 +44,14 @@ def test_forcing_a_rule_runs_it_and_all_that_follows(project):
     assert project.planned() == {}
 
 
+@pytest.mark.slow
 def test_forcing_one_job_runs_only_that(project):
     before, folder = project.files("runs/*/*/[!.]*"), project.one(SAT).relative_to(project.folder)
     project.run(f"{folder}/receipt.json", "--force")
     assert rewritten(project, before) == {folder}
 
 
+@pytest.mark.slow
 def test_an_interrupted_forced_run_is_finished_where_it_had_begun(project):
     for folder in set(project.folder.glob("runs/*/*")) - {project.one("runs/prepare/*")}:
         (folder / ".again").touch()  # as the start of `-R train` leaves them
@@ -61,6 +64,7 @@ def test_an_interrupted_forced_run_is_finished_where_it_had_begun(project):
     assert not project.files("runs/*/*/.again")
 
 
+@pytest.mark.slow
 def test_time_stamps_repeat_no_run_even_where_snakemake_heeds_them(project):
     before = project.files("runs/*/*/[!.]*")
     os.utime(project.folder / "workflow_scripts/run_job.py", (time.time() + 99,) * 2)
@@ -68,6 +72,7 @@ def test_time_stamps_repeat_no_run_even_where_snakemake_heeds_them(project):
     assert not rewritten(project, before)
 
 
+@pytest.mark.slow
 def test_deleted_weights_are_reported_and_made_again_when_needed(project):
     (weights := project.one(f"{SAT}/weights.safetensors")).unlink()
     assert re.search(r"weights.safetensors is missing\.\n.*--forcerun runs/train", project.run())
@@ -104,6 +109,7 @@ def test_a_damaged_result_is_made_again(project):
     assert project.table("tiny", "table1") == table
 
 
+@pytest.mark.slow
 def test_damage_that_only_reading_shows_is_named(project):
     path = project.one("runs/predict/*sat-seed0*/grid.npz").with_name("test.npz")
     receipt = json.loads((listed := path.with_name("receipt.json")).read_text())
@@ -114,6 +120,7 @@ def test_damage_that_only_reading_shows_is_named(project):
 
 
 @pytest.mark.parametrize("emptied", ["receipt.json", "*receipt.json"])
+@pytest.mark.slow
 def test_an_empty_receipt_costs_no_training(project, emptied):
     before = project.files("runs/train/*/weights*")
     for path in project.one(SAT).glob(emptied):
@@ -125,6 +132,7 @@ def test_an_empty_receipt_costs_no_training(project, emptied):
     assert project.files("runs/train/*/weights*") == before
 
 
+@pytest.mark.slow
 def test_a_job_that_finished_after_snakemake_was_killed_holds_nothing_up(project):
     receipt = project.one(f"{SAT}/receipt.json").relative_to(project.folder)
     name = base64.urlsafe_b64encode(str(receipt).encode()).decode()
@@ -139,6 +147,7 @@ def test_a_job_that_finished_after_snakemake_was_killed_holds_nothing_up(project
     assert project.files("runs/train/*/weights*") == before
 
 
+@pytest.mark.slow
 def test_a_dry_run_changes_nothing(project):
     (project.folder / "own").mkdir()
     (project.folder / "own/file").touch()
@@ -179,7 +188,7 @@ def test_a_costly_job_says_why_it_runs_again(project):
         "nn.Linear(before, after), nn.ELU",
     )
     assert re.search(
-        "the code of `selgap.vision.models:mlp` has changed.*selgap keep", project.run("-n")
+        "the code of `selgap.vision.models:mlp` has changed.*selgap keep", project.explained()
     )
 
 
@@ -216,7 +225,7 @@ def test_ctrl_c_saves_a_checkpoint_from_which_another_machine_goes_on(tmp_path, 
     there.selgap("import", here.folder / "part.zip")
     assert "Resuming at step" in there.run("figure1")
     shutil.rmtree(here.folder / "runs/train")
-    here.run("figure1")
+    here.build("figure1")
     weights = [study.one("runs/train/*/weights*").read_bytes() for study in (here, there)]
     assert weights[0] == weights[1]
 

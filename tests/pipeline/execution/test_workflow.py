@@ -15,7 +15,7 @@ import yaml
 from selgap.predictions import Predictions
 
 import miniatures as mini
-from workflow import ROOT, TINY, Project, merged
+from workflow import FEW_SEEDS, ROOT, TINY, Project, merged
 
 VIEWS = {"figure": 1, "table": 4, "report": 1}
 FASTER = {"models": {"logistic": {"training_on": {"moons": {"learning_rate": 0.3}}}}}
@@ -70,11 +70,8 @@ def test_the_number_of_ece_bins(project):
     assert project.planned(ece_bins=15) == {"decompose": 9} | VIEWS | {"table": 3}
 
 
-@pytest.mark.parametrize(
-    "forget",
-    [pytest.param(False, marks=pytest.mark.slow), True],
-    ids=["with .snakemake", "without"],
-)
+@pytest.mark.parametrize("forget", [False, True], ids=["with .snakemake", "without"])
+@pytest.mark.slow
 def test_a_learning_rate_changed_and_put_back(project, forget):
     before, table = weights(project), project.table("tiny", "table1")
     if forget:
@@ -89,6 +86,15 @@ def test_a_learning_rate_changed_and_put_back(project, forget):
     project.run()
     assert project.table("tiny", "table1") == table
 
+
+def test_runs_of_a_setting_that_was_put_back_are_cleaned_away(project):
+    before, table = weights(project), project.table("tiny", "table1")
+    project.build(**FASTER)
+    assert project.planned() == {"table": 2, "report": 1}
+    project.build()
+    assert project.table("tiny", "table1") == table
+
+    project.configure(**FEW_SEEDS)
     listed = project.selgap("clean")
     assert len(re.findall(r"runs/\w+/moons-logistic", listed)) == listed.count("runs/") == 6
     assert len(weights(project)) == len(before) + 2
@@ -108,6 +114,7 @@ def test_a_file_asked_for_by_its_path_is_kept_current(project):
     assert project.dry_run("results/tiny/tables/table1.csv", **FASTER)["table"] == 1
 
 
+@pytest.mark.slow
 def test_a_model_refuses_data_that_it_was_not_trained_on(project):
     for stage in ("predict", "decompose"):
         shutil.rmtree(project.folder / "runs" / stage)
@@ -161,9 +168,10 @@ def test_status_estimates_from_finished_jobs(project):
         receipt.write_text(json.dumps(json.loads(receipt.read_text()) | {"seconds": 30}))
     shown = project.selgap("status", "--config", "seeds=6", "offline=true")
     assert re.search(r"train +6 +0 +12 +0 +3.0 min +6.0 min", shown)
-    assert "from nominal figures" in project.selgap("status", "paper")
+    assert "from nominal figures" in project.selgap("status", "cpu")
 
 
+@pytest.mark.slow
 def test_snakemakes_own_report_holds_the_captions(project):
     project.run("--report", "all.html")
     page = (project.folder / "all.html").read_text()
@@ -244,7 +252,8 @@ def test_planning_the_paper_needs_neither_torch_nor_a_network(tmp_path):
     assert re.search(r"^fine_tune +10$", output, re.M)
 
 
-def test_the_examples_of_the_extending_page(tmp_path):
+def test_the_examples_of_the_extending_page(tmp_path, monkeypatch):
+    monkeypatch.delitem(sys.modules, "mine", raising=False)
     page = (ROOT / "docs/extending.md").read_text()
     project = Project(tmp_path)
     (tmp_path / "mine.py").write_text("\n\n".join(re.findall(r"```python\n(.*?)```", page, re.S)))
@@ -257,7 +266,7 @@ def test_the_examples_of_the_extending_page(tmp_path):
     for name in ("first.pt", "second.pt"):
         layers = torch.nn.Linear(13, 8), torch.nn.ReLU(), torch.nn.Linear(8, 3)
         torch.save(torch.nn.Sequential(*layers).state_dict(), tmp_path / name)
-    project.run("mine")
+    project.build("mine")
     rows = [row for row in project.table("mine", "scores") if row["metric"] == "accuracy"]
     assert [(row["dataset"], row["method"]) for row in rows] == [
         ("wine", "msp"),
@@ -292,6 +301,7 @@ def test_the_report_in_a_browser(finished, page):
     assert all(word in page.locator("dl").inner_text() for word in ("torch 2", "cores"))
 
 
+@pytest.mark.slow
 def test_deleting_all_output_says_that_the_weights_are_reused(project):
     weights = project.files("runs/train/*/weights.safetensors")
     project.run("--delete-all-output")

@@ -61,7 +61,7 @@ def test_results_are_enough_for_every_table_and_figure(cluster_study, laptop):
     said = laptop.selgap("import", cluster_study.folder / "results.zip")
     assert "Every figure and table can now be built" in said
     assert set(laptop.planned()) == {"figure", "table", "report"}
-    laptop.run()
+    laptop.build()
     assert shown(laptop) == shown(cluster_study)
     assert "<td>photos</td>" in (laptop.folder / "results/tiny/report.html").read_text()
     assert not laptop.files("runs/train/*/weights*")

@@ -136,7 +136,7 @@ def _members(job: Any) -> list[Any]:
 
 def _member(job: Any) -> Member:
     invocation = Invocation(
-        job.rule.name, job.params.order[0], list(map(str, job.output)), str(job.log[0])
+        job.rule.name, job.params.invocation[0], list(map(str, job.output)), str(job.log[0])
     )
     return Member(
         invocation, list(map(str, job.input)), str(job.benchmark) if job.benchmark else None
