@@ -80,7 +80,7 @@ def test_init_and_run_locally_and_on_slurm(wheel, plain_cluster, tmp_path):
         (study / "presets.yaml").write_text(yaml.safe_dump(merged(TINY, {"seeds": 1})))
         (study / "site.yaml").write_text("status_seconds: 2")
         printed = call(selgap, "run", *options, cwd=study, **slurm)
-        assert ("SLURM jobid" in printed) == bool(options)
+        assert ("is the SLURM job" in printed) == bool(options)
         assert (study / "results/tiny/report.html").exists()
         tables.append((study / "results/tiny/tables/table1.csv").read_text())
     assert tables[0] == tables[1]

@@ -110,7 +110,7 @@ def test_every_rule_has_run_and_nothing_twice(paper):
     trainings = {job.folder.name for job in planned if job.stage == "train"}
     stored = {path.name for path in (paper.folder / "runs/train").iterdir()}
     assert {name for name in stored if "_pilot-" not in name} == trainings
-    assert len(trainings) == 2 * 19 + 14 + 18  # the paper's, then the rivals' and the remedies'
+    assert len(trainings) == 2 * 19 + 15 + 18  # the paper's, then the rivals' and the remedies'
     assert paper.planned("paper") == {}
 
 
