@@ -44,7 +44,8 @@ def test_only_our_own_folders_are_removed(project, tmp_path):
     assert len(list(tmp_path.glob("**/thesis.txt"))) == 3
 
 
-@pytest.mark.parametrize("place", [pytest.param("beside", marks=pytest.mark.slow), "elsewhere"])
+@pytest.mark.slow
+@pytest.mark.parametrize("place", ["beside", "elsewhere"])
 def test_the_runs_of_another_config_file_are_kept(project, tmp_path, place):
     other = (project.folder if place == "beside" else tmp_path) / "other.yaml"
     other.write_text(yaml.safe_dump(merged(TINY, FASTER)))
@@ -59,6 +60,7 @@ def test_the_runs_of_another_config_file_are_kept(project, tmp_path, place):
     assert "Removed 6 runs" in project.selgap("clean", "--remove")
 
 
+@pytest.mark.slow
 def test_on_a_terminal_clean_asks_first(project):
     project.configure(**FASTER)
     assert "Delete them?" in on_a_terminal(project, "n", "clean", "--remove")

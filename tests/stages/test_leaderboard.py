@@ -113,7 +113,20 @@ def test_an_imported_model_joins_where_its_files_allow(table):
     logits, labels = model(300, 0)
     ece = selgap.ece(softmax(3 * logits, axis=1).max(axis=1), logits.argmax(axis=1) == labels)
     assert float(table["bare", "msp", "ece"]["value"]) == approx(ece, abs=1e-3)
-    assert all(float(table[own, "temp", "ece"]["value"]) < ece / 2 for own in ("whole", "bare"))
+    assert float(table["whole", "temp", "ece"]["value"]) < ece / 2
+
+
+def test_without_validation_rows_each_temperature_is_fitted_to_the_other_folds(project, table):
+    before, after = (
+        Predictions.load(project.one(f"runs/{stage}/theirs-bare-*/test.npz"))
+        for stage in ("read", "calibrate")
+    )
+    used = np.ptp(before.logits, axis=1) / np.ptp(after.logits, axis=1)
+    folds = {tuple(np.isclose(used, own, rtol=1e-4)) for own in used}
+    assert len(folds) == 5
+    for fold in map(np.array, folds):
+        others = selgap.fit_temperature(before.logits[~fold], before.labels[~fold])
+        assert used[fold] == approx(others, rel=1e-3)
 
 
 def test_one_file_cannot_be_both_fitted_and_judged_on(project):

@@ -101,7 +101,7 @@ def project(tmp_path_factory):
         torch.save(weights, project.folder / f"{seed}.pt")
         logits, labels = model(200, 0)
         np.savez(project.folder / f"{seed}.npz", logits=np.roll(logits, seed, 0), labels=labels)
-    project.run("own")
+    project.build("own")
     return project
 
 

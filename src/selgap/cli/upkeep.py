@@ -85,9 +85,11 @@ def clean(
     """List the stored runs that no preset uses, and delete them if asked."""
     from selgap.pipeline.planning.variants import addresses, other_variants
     from selgap.pipeline.store import cleaning
+    from selgap.pipeline.store.fingerprint import Code
 
-    runs = cleaning.unused(addresses(config_of(configfile, config)))
-    for name, used in other_variants() if runs else ():
+    code = Code()
+    runs = cleaning.unused(addresses(config_of(configfile, config), code))
+    for name, used in other_variants(code) if runs else ():
         if spared := [run for run in runs if run.folder.as_posix() in used]:
             runs = [run for run in runs if run not in spared]
             print(f"Keeping {len(spared)} runs that belong to {name}.")

@@ -43,6 +43,7 @@ from selgap.pipeline.planning.pilot import trials
 from selgap.pipeline.planning.published import annotated, follows_paper, our_cells, published
 from selgap.pipeline.planning.selections import check_metrics, require_splits
 from selgap.pipeline.store.contents import Contents
+from selgap.pipeline.store.fingerprint import Code
 from selgap.pipeline.store.identities import Identities
 from selgap.pipeline.store.job import AnyJob, Output, numbered
 from selgap.pipeline.store.work import Work
@@ -296,9 +297,9 @@ class Plan:
         return recorded
 
 
-def plans(config: Config) -> list[Plan]:
+def plans(config: Config, code: Code | None = None) -> list[Plan]:
     """Every preset's plan, the selected one first."""
-    shared = Identities(), Contents()
+    shared = Identities(code), Contents()
     return [Plan(config, name, *shared) for name in dict.fromkeys([config.preset, *config.presets])]
 
 

@@ -10,20 +10,22 @@ from selgap.pipeline.config.locations import CONFIGS, SOURCES
 from selgap.pipeline.config.schema import Config
 from selgap.pipeline.planning.plan import plans
 from selgap.pipeline.store import configs
+from selgap.pipeline.store.fingerprint import Code
 
 
-def addresses(config: Config) -> set[str]:
-    return {address for plan in plans(config) for address in plan.jobs}
+def addresses(config: Config, code: Code) -> set[str]:
+    return {address for plan in plans(config, code) for address in plan.jobs}
 
 
-def other_variants() -> Iterator[tuple[str, set[str]]]:
+def other_variants(code: Code) -> Iterator[tuple[str, set[str]]]:
     """Each with its name: the plain config, those that have run, and files that lie beside it."""
     recorded = configs.recorded()
     for variant in recorded:
         if all(Path(file).exists() for file in variant.files):
             name = " ".join(["--configfile", *variant.files])
             try:
-                yield name, addresses(read_config(map(Path, variant.files), variant.overrides))
+                config = read_config(map(Path, variant.files), variant.overrides)
+                yield name, addresses(config, code)
             except InputError as error:
                 raise InputError(
                     f"Cannot tell which runs belong to {name}. Mend or move that file. {error}"
@@ -33,4 +35,4 @@ def other_variants() -> Iterator[tuple[str, set[str]]]:
         if configs.Variant(list(map(str, files)), {}) not in recorded:
             with suppress(InputError):  # it is no config of this study
                 name = f"--configfile {files[0]}" if files else "the study's own config"
-                yield name, addresses(read_config(files))
+                yield name, addresses(read_config(files), code)
