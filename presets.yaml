@@ -83,17 +83,16 @@ presets:
         arrangement: paper
         caption: The four methods, in the form of the paper's table 1 but on other data.
         select: [{<<: *digits, methods: &five [msp, temp, sat, sat_abstain, de]}]
-      budget: &budget
+      budget:
         caption: >-
-          The error budget. The two witnessed terms and what is left over add up to the E-AURC. The
-          witnesses are the other seeds and models, and any votes. Where the posterior or votes are
-          known, noise, capacity and ranking add up to the expected gap, and with the residual to
-          the E-AURC.
+          The error budget. The witnesses, which are the other seeds and models, split the AURC into
+          the next three terms. Where the posterior is known, noise, capacity and ranking add up to
+          the expected gap, and with the residual to the E-AURC.
         of: witness
-        metrics: [eaurc, witnessed_ranking, witnessed_capacity, witnessed_left, noise, capacity,
-                  ranking, expected_gap, residual]
+        metrics: [aurc, witnessed_ranking, risk_of_model, risk_left, eaurc, witnessed_capacity,
+                  witnessed_left, noise, capacity, ranking, expected_gap, residual]
         select: [*moons_capacity, *moons_066, {datasets: [digits], models: [mlp]}]
-      bound: &bound
+      bound:
         caption: >-
           The paper's terms, as corrected. The first three add up to its bound on the expected gap.
         metrics: [eps_bayes, eps_approx, eps_rank, bound, expected_gap, eps_stat, d_rank]
@@ -153,19 +152,15 @@ presets:
         rows: [[{plot: advantage, <<: *short_methods}]]
       budget:
         caption: >-
-          Each model's own gap, split by witnesses: the other seeds and models. Then the budget from a
-          posterior or from votes, and the paper's bound. From votes, the expected gap is that
-          against a random annotator, and each term has its bracket in parentheses. With CIFAR-10N's
-          three votes an image, the brackets are wide. Capacity is drawn below zero where it is negative.
+          Each model's own gap, split by witnesses: the other seeds and models. Then the paper's bound,
+          from a posterior or from votes. From votes, the expected gap is that against a random
+          annotator. Capacity is drawn below zero where it is negative.
         rows:
           - [{plot: witnessed, each: models, <<: *short_capacity}]
           - [{plot: witnessed, each: datasets, datasets: [arc_sample, mmlu_sample], models: [flan_t5_base]}]
-          - - {plot: budget, <<: &moons_033 {datasets: [moons_033], models: [mlp]}}
-            - {plot: budget, <<: &short_10h {<<: *short, evaluate_on: cifar10h}}
-            - {plot: budget, <<: &short_10n {<<: *short_noise, splits: [all]}}
-          - - {plot: bound, <<: *moons_033}
-            - {plot: bound, <<: *short_10h}
-            - {plot: bound, <<: *short_10n}
+          - - {plot: bound, <<: &moons_033 {datasets: [moons_033], models: [mlp]}}
+            - {plot: bound, <<: &short_10h {<<: *short, evaluate_on: cifar10h}}
+            - {plot: bound, <<: &short_10n {<<: *short_noise, splits: [all]}}
       leaderboard:
         <<: *cost
         rows: [[{plot: cost, <<: &short_every {<<: *short, methods: *every}}]]
@@ -219,10 +214,22 @@ presets:
       capacity:
         caption: Three models of growing capacity. DINOv2 was also pretrained on other images.
         select: [*short_capacity]
-      budget:
-        <<: *budget
+      budget: &budget
+        caption: >-
+          The error budget. The witnesses, which are the other seeds and models and any votes, split
+          the AURC into the next three terms. Witnessed ranking and the last two add up to the E-AURC.
+        of: witness
+        metrics: [aurc, witnessed_ranking, risk_of_model, risk_left, eaurc, witnessed_capacity,
+                  witnessed_left]
         select: [*moons_033, &short_voted {<<: *short_10h, methods: *four}, *short_10n, *short_capacity, *flan]
-      bound: {<<: *bound, select: [*moons_033, *short_voted, *short_10n]}
+      bound: &bound
+        caption: >-
+          The paper's terms, as corrected. The first three add up to its bound on the expected gap,
+          and noise, capacity and ranking to that gap itself. From votes, it is the gap against a
+          random annotator.
+        metrics: [eps_bayes, eps_approx, eps_rank, bound, expected_gap, eps_stat, d_rank, noise,
+                  capacity, ranking, residual]
+        select: [*moons_033, *short_voted, *short_10n]
       calibrators: &calibrators
         caption: Calibrators, each fitted on the validation rows. Vector and Dirichlet scaling can change the predicted class.
         metrics: [accuracy, eaurc, tie_slack, ece, equal_mass_ece, classwise_ece, nll, brier]
@@ -275,13 +282,11 @@ presets:
             - {plot: reliability, each: methods, <<: *full, methods: [msp, temp]}
       budget:
         caption: >-
-          The model's own gap split by a witness, the error budget, and the paper's bound, all from
-          CIFAR-10H's votes. The expected gap is that
-          against a random annotator, and each term has its bracket in parentheses. Capacity is drawn
-          below zero where it is negative.
+          The model's own gap split by a witness, and the paper's bound, both from CIFAR-10H's votes.
+          The expected gap is that against a random annotator. Capacity is drawn below zero where it
+          is negative.
         rows:
           - - {plot: witnessed, <<: &full_10h {<<: *full, evaluate_on: cifar10h}}
-            - {plot: budget, <<: *full_10h}
             - {plot: bound, <<: *full_10h}
     tables:
       table2:
@@ -335,13 +340,7 @@ presets:
         against: [msp, de]
         changes: [eaurc, aurc, accuracy]
         select: [{<<: *both, methods: [recommended, with_tta10, learned]}]
-      budget:
-        caption: >-
-          The budget from witnesses, which are the other seeds. Its two terms and what is left over
-          add up to the E-AURC.
-        of: witness
-        metrics: [eaurc, witnessed_ranking, witnessed_capacity, witnessed_left]
-        select: [*both]
+      budget: {<<: *budget, select: [*both]}
     claims:
       temperature_ece: [*both]
       temperature_gap: [*both]
@@ -630,23 +629,18 @@ presets:
       <<: *numbered_figures
       budget:
         caption: >-
-          Each model's own gap, split by witnesses: the other seeds and models. Then the budget from a
-          posterior or from votes. From votes, the expected gap is that against a random annotator,
-          and each term has its bracket in parentheses. With CIFAR-10N's three votes an image, the
-          brackets are wide. Capacity is drawn below zero where it is negative.
+          Each model's own gap, split by witnesses: the other seeds and models. Capacity is drawn
+          below zero where it is negative.
         rows:
           - [{plot: witnessed, each: datasets, datasets: [cifar10_all, cifar100_all, stanford_cars_all], models: [resnet18]}]
           - - {plot: witnessed, <<: &camelyon17 {datasets: [camelyon17_all], models: [resnet18], splits: [id_val, val, test]}, splits: [test]}
             - {plot: witnessed, each: datasets, datasets: [arc, mmlu], models: [gemma3_4b]}
-          - - {plot: budget, <<: *moons_033}
-            - {plot: budget, <<: &cifar10h {datasets: [cifar10_all], models: [resnet18], evaluate_on: cifar10h}}
-            - {plot: budget, <<: &cifar10n_all {<<: {datasets: [cifar10_80], models: [resnet18], evaluate_on: cifar10n}, splits: [all]}}
       bound:
         caption: The paper's bound on the expected gap, from a posterior or from votes.
         rows:
           - - {plot: bound, <<: *moons_033}
-            - {plot: bound, <<: *cifar10h}
-            - {plot: bound, <<: *cifar10n_all}
+            - {plot: bound, <<: &cifar10h {datasets: [cifar10_all], models: [resnet18], evaluate_on: cifar10h}}
+            - {plot: bound, <<: &cifar10n_all {datasets: [cifar10_80], models: [resnet18], evaluate_on: cifar10n, splits: [all]}}
       leaderboard:
         <<: *cost
         rows:

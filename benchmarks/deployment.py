@@ -24,12 +24,15 @@ def run(_: Namespace) -> None:
         seconds = [timed(partial(policy.accept, row[None], **given))[0] for row in logits[:1000]]
         print(f"  one row, {title}: {1000 * median(seconds):.2f} ms")
 
+    seconds = median(timed(partial(selgap.audit, rows, risk=0.05))[0] for _ in range(3))
+    print(f"  an audit of 10,000 rows, with a certificate: {seconds:.2f} s")
+
     for count, classes in ((10_000, 10), (20_000, 1000)):
         logits, labels = outputs(count, classes)
         noise = np.random.default_rng(1).standard_normal(logits.shape, "f")
         plain = partial(selgap.audit, {"logits": logits, "labels": labels})
-        heard = partial(plain, witness={"logits": logits + 3 * noise})
-        ratio = median(timed(heard)[0] / timed(plain)[0] for _ in range(3))
+        witnessed = partial(plain, witness={"logits": logits + 3 * noise})
+        ratio = median(timed(witnessed)[0] / timed(plain)[0] for _ in range(3))
         print(f"  {count} x {classes}: a witness makes the audit {ratio:.2f} times as long")
 
     rng = np.random.default_rng(0)

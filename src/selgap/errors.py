@@ -1,6 +1,8 @@
 """The error for what a user can mend. Any other exception is a bug in selgap."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -35,3 +37,20 @@ class FaultError(InputError):
 def printable(text: str) -> str:
     """On one line, and without the control characters by which users' text could steer it."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
+
+
+@contextmanager
+def naming_keywords() -> Iterator[None]:
+    """For callers in Python, an error speaks of `label_base=1` and not of `--label-base 1`."""
+
+    def keyword(match: re.Match[str]) -> str:
+        name = match[1].replace("-", "_")
+        value = match[2] and (match[2] if match[2].isdigit() else repr(match[2]))
+        return f"{name}={value}" if value else f"`{name}`"
+
+    try:
+        yield
+    except InputError as error:
+        flag = r"(?<![\w`'/-])--([a-z]+(?:-[a-z]+)*)(?: ([01]|logits|none)\b(?![.=]\w))?"
+        error.args = tuple(re.sub(flag, keyword, text) for text in error.args)
+        raise

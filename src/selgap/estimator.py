@@ -18,7 +18,7 @@ from selgap import checks
 from selgap.analysis.certificates import Certificate
 from selgap.analysis.scores import by_row, top_odds
 from selgap.auditing.decisions.certification import Task, certified_rules
-from selgap.auditing.decisions.kinds import KINDS
+from selgap.auditing.decisions.kinds import RISK
 from selgap.auditing.decisions.promises import Cases, PromiseFlags, accepts, accepts_by_group
 from selgap.checks import Array
 from selgap.errors import InputError
@@ -38,8 +38,8 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     ----------
     estimator : classifier
         A `FrozenEstimator` is not trained again, so all the rows given to `fit` certify.
-    risk : float or None
-        At most this share of the accepted predictions are wrong. None makes no such promise.
+    risk : float, optional
+        At most this share of the accepted predictions are wrong. With no other promise it is 0.02.
     miss : dict, optional
         For each class, the largest share of its rows that may be accepted as something else.
     precision : dict, optional
@@ -91,7 +91,7 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self,
         estimator: Any,
         *,
-        risk: float | None = 0.02,
+        risk: float | None = None,
         miss: Mapping[Any, float] | None = None,
         precision: Mapping[Any, float] | None = None,
         coverage: float | None = None,
@@ -124,13 +124,14 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         group : array-like, optional
             Each row's group, for `per_group`.
         cluster : array-like, optional
-            Rows that share a value, such as a patient, are held out together, and only one of
-            them certifies. The guarantee is then about a random row of a new cluster.
+            Rows that share a value, such as a patient, are held out together, and do not
+            count as independent.
         **params
             They go to the estimator, as `sample_weight` may. The certificate is unweighted.
         """
-        if not (flags := PromiseFlags.from_keywords(vars(self))):
-            raise InputError(f"Give {', '.join(kind.flag for kind in KINDS)} or review_cost.")
+        flags = PromiseFlags.from_keywords(vars(self)) or PromiseFlags(
+            {RISK: 0.02}, None, self.delta
+        )
         if (self.review_cost is None) != (self.costs is None):
             raise InputError("Give review_cost and costs together.")
         if not isinstance(self.calibration_size, Real) or not 0 < self.calibration_size < 1:
@@ -161,8 +162,8 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 self._kernel_columns = training
             inputs = _safe_indexing(self._columns(X), training)
             self.estimator_ = clone(self.estimator).fit(inputs, y[training], **params)
-        # One random row of each cluster, in a random order.
-        held_out = rng.permutation(held_out[np.unique(units[held_out], return_index=True)[1]])
+        _, firsts, clusters = np.unique(units[held_out], return_index=True, return_inverse=True)
+        firsts = rng.permutation(firsts)  # one random row of each cluster, in a random order
         X, y = _safe_indexing(X, held_out), y[held_out]
         self.classes_ = self.estimator_.classes_
         for name in ("n_features_in_", "feature_names_in_"):
@@ -170,7 +171,8 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 setattr(self, name, getattr(self.estimator_, name))
         if self._kernel_columns is not None:
             self.n_features_in_ = np.shape(X)[1]
-        self._certify(flags, X, y, None if groups is None else groups[held_out])
+        groups = None if groups is None else groups[held_out]
+        self._certify(flags, X, y, groups, firsts, clusters if len(firsts) < len(y) else None)
         return self
 
     def accept(self, X: Any, group: Any = None) -> Array:
@@ -229,8 +231,15 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             table = np.column_stack([np.zeros(len(values)), values]) if values.ndim == 1 else values
         return by_row(top_odds, table, answers), answers
 
-    def _certify(self, flags: PromiseFlags, X: Any, y: Array, groups: Array | None) -> None:
-        """The rows come in a random order."""
+    def _certify(
+        self,
+        flags: PromiseFlags,
+        X: Any,
+        y: Array,
+        groups: Array | None,
+        firsts: Array,
+        clusters: Array | None,
+    ) -> None:
         count, (scores, answers) = len(self.classes_), self._scored(X)
         labels, row_costs = locate(y, np.asarray(self.classes_)), None
         if self.costs is not None:
@@ -239,16 +248,16 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             row_costs = np.vstack([costs, costs.max(axis=0)])[labels, answers]
         is_odds = hasattr(self, "predict_proba")
         task = Task(flags.promises(self._place), self.delta, count + 1, self.review_cost, is_odds)
-        seen, rows = np.split(np.arange(len(y)), [len(y) // 3 * task.needs_fitting])
+        seen, rows = np.split(firsts, [len(firsts) // 3 * task.needs_fitting])
         tested = certified_rules(
-            task, Cases(scores, answers, labels, row_costs), groups, seen, rows
+            task, Cases(scores, answers, labels, row_costs, clusters), groups, seen, rows
         )
         self._rules = {name: outcome.rule for name, outcome in tested.outcomes.items()}
         usual = self._rules[""][-1] if groups is None else np.nan
         self.certificate_ = Certificate(
             None if np.isnan(usual) else float(usual),
             float(tested.accepted.mean()),
-            np.nan if self.risk is None else self.risk,
+            flags.limits.get(RISK, np.nan),
             self.delta,
             task.rows_needed,
         )

@@ -14,6 +14,9 @@ from typing import Any
 from selgap.errors import InputError
 
 Json = dict[str, Any]  # what comes from or goes to a JSON or YAML file as it is
+# The start of a cell that a spreadsheet would run: a formula, or a sign before a call, a sum or a
+# cell's name. `@user0` and `-xK9_1` are none. Quotes count too, so that a guard can be undone.
+FORMULA = r"'*\s*(?:=|[+@-](?:[^\n]*[\n(|!*/^&=<>:]|[^eE]*\+|\$?[A-Za-z]{1,3}\$?\d+$))"
 FORMATS = {
     "annotations": 1,
     "audit": 1,

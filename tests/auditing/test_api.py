@@ -54,10 +54,10 @@ def test_every_kind_of_source_gives_the_commands_findings():
 
 def test_further_inputs_may_be_arrays():
     logits, labels = model(200)
-    votes = np.random.default_rng(0).multinomial(5, [0.2, 0.3, 0.5], 200)
+    votes = np.random.default_rng(0).multinomial(5, 0.1 + 0.7 * np.eye(3)[labels])
     audited = library.audit(
         {"logits": logits},
-        {"logits": logits[:, ::-1]},
+        {"logits": logits + np.eye(3)[0]},
         labels=labels,
         votes=votes,
         costs=(1 - np.eye(3)).tolist(),
@@ -72,7 +72,7 @@ def test_further_inputs_may_be_arrays():
 def test_the_result_shows_itself():
     result = library.audit(frame(200).assign(site='"><script>'), risk=0.3)
     assert isinstance(figure := result.plot(), Figure)
-    assert figure.axes[0].get_ylabel() == "Errors that get through"
+    assert figure.axes[0].get_ylabel() == "Errors among the accepted, %"
     assert "handled automatically" in repr(result)
     assert result._repr_html_().count("<") == 2
 
@@ -88,7 +88,7 @@ def test_bad_input_is_the_projects_own_error():
     ]:
         with pytest.raises(library.InputError):
             library.audit(data, **keywords)
-    with pytest.raises(library.InputError, match="label='verdict'"):
+    with pytest.raises(library.InputError, match="Name it with `label`"):
         library.audit(frame(100).rename(columns={"label": "verdict"}))
 
 
@@ -101,13 +101,16 @@ def test_requirements_stop_a_build():
     status, out, err = selgap(
         "audit", path, *met, "--require", "coverage>0", "--risk", 0.1, "--json"
     )
-    assert (status, err) == (1, "selgap: coverage>0 is not met: the value is 0.\n")
+    assert (status, err) == (
+        1,
+        "selgap: coverage>0 is not met: the share of rows that the policy accepts is 0.\n",
+    )
     assert [check["met"] for check in json.loads(out)["requirements"]] == [True, True, False]
     undefined = library.audit({"confidence": [0.9], "correct": [1]}, require="auroc>0")
-    assert undefined.failed == ["auroc>0 is not met: the value is undefined."]
+    assert undefined.failed[0].endswith("is surer than a wrong one is undefined.")
     for text, message in {
         "accuracy": "put it in quotes",
-        "f1>=0.5": "Use: accuracy",
+        "f1>=0.5": "Use: n, accuracy",
         "accuracy>=90": "write 0.9",
         "coverage>=0.5": "needs --risk",
     }.items():
@@ -150,11 +153,8 @@ def test_a_manager_first_sees_the_decision(page, width):
     result = library.audit(fraud(np.random.default_rng(0), 5000), miss={"fraud": 0.1}, out="out")
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(Path("out/audit.html").resolve().as_uri())
-    assert page.locator("h2").all_inner_texts() == [
-        "The decision",
-        "Review load and errors",
-        "Diagnosis",
-    ]
+    assert page.locator("table:visible").count() == 1
+    assert page.evaluate("document.documentElement.scrollHeight") < 1800
     counts = result.to_dict()["decision"]["by_class"]["fraud"]
     row = page.locator(".decision tr", has_text="fraud")
     expected = [f"{2 * counts[key]:,}" for key in ("n", "accepted", "reviewed", "errors")]
@@ -162,6 +162,14 @@ def test_a_manager_first_sees_the_decision(page, width):
     box = row.bounding_box()
     assert box["y"] + box["height"] < 800
     assert box["x"] + box["width"] <= width
+    for summary in page.locator("summary").all():
+        summary.click()
+    reviewed, _, missed, rule = page.locator("dd").all_inner_texts()
+    assert (reviewed, rule) == (f"{2 * result.to_dict()['decision']['reviewed']:,}", "the policy's")
+    assert missed == f"{counts['errors'] / counts['n']:.2%}"
+    page.locator("#slider").press("End")
+    assert page.locator("dd").first.inner_text() == "0"
+    assert page.locator("dd").last.inner_text().startswith("prob_fraud <= 0.")
     assert page.get_by_role("region", name="Scores").locator("tbody tr").count() == 1
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     page.set_viewport_size({"width": 375, "height": 700})

@@ -83,7 +83,11 @@ def test_overconfidence_and_a_better_score_are_found():
 def test_the_advice_names_only_remedies_that_measurably_helped():
     table = pd.read_csv(ROOT / "results/reference/remedies/tables/remedies.csv")
     changes = table[table.metric == "eaurc_change"].set_index(["model", "method"]).high
-    advice = " ".join(item["text"] for item in audit(saved(frame(1000), "a.csv"))["advice"])
+    advice, plain = (
+        " ".join(item["text"] for item in audit(saved(frame(1000), "a.csv"), *flags)["advice"])
+        for flags in (["--images"], [])
+    )
+    assert "views" not in plain
     for remedies in HELPED.values():
         for cell, words in remedies.items():
             assert changes.sort_index().loc[[cell]].max() < 0
@@ -119,7 +123,8 @@ def test_models_are_compared_in_pairs_or_ensembled():
     assert audit(*paths)["comparisons"][0]["accuracy"]["change"]["interval"][1] < 0
     mean = (first.iloc[:, :3] + second.iloc[:, :3]).to_numpy() / 2
     expected = library.evaluate(mean.max(axis=1), NAMES[mean.argmax(axis=1)] == first.label)
-    audited = audit(*paths, "--ensemble")["scores"]
+    assert "no better than chance" in refusal("audit", *paths, "--ensemble")
+    audited = audit(*paths, "--ensemble", "--trust-reading")["scores"]
     assert audited["msp"]["eaurc"] == approx(expected.eaurc, abs=1e-4)
     assert {"mutual_information", "variation_ratio"} < set(audited)
     assert "lacks the id" in refusal("audit", paths[0], saved(second[1:], "short.csv"))
@@ -196,7 +201,8 @@ def test_a_policy_keeps_its_risk_on_new_rows(score):
     accepted = (printed.decision == "accept").to_numpy()
     assert accepted.mean() == approx(policy.guarantee["coverage"], abs=0.04)
     assert (printed.predicted != new.label)[accepted].mean() < 0.25
-    for given in (new.iloc[:, :3].to_numpy(), new, "new.csv"):
+    assert list(policy.accept(new.iloc[:, :3].to_numpy(), classes=NAMES)) == list(accepted)
+    for given in (new, "new.csv"):
         assert list(policy.accept(given)) == list(accepted)
     assert list(policy.accept(new[:1])) == list(accepted[:1])
 
@@ -217,9 +223,11 @@ def test_a_policy_takes_bare_arrays_of_the_audited_scale():
 
     table = frame(200, kind="logit").rename(columns={"id": "key"}).assign(mine=1.0)
     policy, logits = certified(table, "--score", "mine", "--policy-score", "msp"), table.iloc[:, :3]
-    assert list(policy.accept(logits.to_numpy())) == list(policy.accept(table.drop(columns="mine")))
+    assert list(policy.accept(logits.to_numpy(), classes=NAMES)) == list(
+        policy.accept(table.drop(columns=["mine", "key"]))
+    )
     with pytest.raises(ValueError, match="look like probabilities"):
-        policy.accept(softmax(logits.to_numpy(), axis=1))
+        policy.accept(softmax(logits.to_numpy(), axis=1), classes=NAMES)
     sure = pd.Series(np.arange(200) / 200)
     policy = certified(pd.DataFrame({"key": range(200), "confidence": sure, "correct": sure > 0.5}))
     assert 0.5 < policy.accept(sure).mean() < 0.72
@@ -266,18 +274,19 @@ def test_bad_input_is_one_line(arguments, message):
 def test_the_page(page):
     attack = "<script>console.error(1)</script>" + "x" * 80
     table = FOUR.assign(site=[attack, "=1+1"] * 2, id=["a", attack, "c", "d"])
-    assert selgap("audit", saved(table, "<img src=x>.csv"), "--risk", 0.1)[0] == 0
+    assert selgap("audit", saved(table, "<img src=x>.csv"))[0] == 0
     page.goto(Path("selgap-audit/audit.html").resolve().as_uri())
     # The group in two tables, and the surest error.
     assert page.locator("td").get_by_text(attack).count() == 3
     assert page.evaluate("document.images[0].naturalWidth") > 500
-    page.keyboard.press("Tab")
+    for key in ("Tab", "Enter", "Tab"):
+        page.keyboard.press(key)
     readouts = []
     for key in ("Home", "ArrowRight", "ArrowRight"):
         page.keyboard.press(key)
-        readouts.append([text.split()[0] for text in page.locator("dd").all_inner_texts()])
+        readouts.append(page.locator("dd").all_inner_texts())
     assert readouts == [
-        ["7,500", "0", "25.0%", "1.0000", "0.9"],
-        ["5,000", "2,500", "50.0%", "0.5000", "0.8"],
-        ["2,500", "2,500", "75.0%", "0.6667", "0.7"],
+        ["7,500", "0", "confidence >= 0.9"],
+        ["5,000", "2,500", "confidence >= 0.8"],
+        ["2,500", "2,500", "confidence >= 0.7"],
     ]

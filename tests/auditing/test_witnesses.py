@@ -88,7 +88,7 @@ def test_a_copy_or_noise_removes_no_more_than_temperature():
     scores = library.audit(rows).to_dict()["scores"]
     by_temperature = scores["msp"]["eaurc"] - scores["temp"]["eaurc"]
     for witness in (3 * own, noise):
-        audited = terms(rows, witness={"logits": witness})
+        audited = terms(rows, witness={"logits": witness}, trust_reading=True)
         assert audited["gap"] - audited["left"] < by_temperature + 0.01 * audited["gap"]
 
 
@@ -164,22 +164,28 @@ def test_a_witness_is_joined_by_id_and_class_and_needs_no_labels():
     )
     assert "lacks the id" in refusal("audit", path, "--witness", saved(table[1:], "b.csv"))
     leaked = as_table(9.0 * np.eye(3)[labels], "logit")
-    assert "built from them" in audit(path, "--witness", saved(leaked, "b.csv"))["warnings"][-1]
+    assert "built from them" in refusal("audit", path, "--witness", saved(leaked, "b.csv"))
 
 
-def test_without_classes_a_witness_only_ranks_and_its_outcomes_are_unused():
+def test_without_classes_a_stronger_witness_shows_the_model_and_not_the_labels():
     rng = np.random.default_rng(0)
-    ease = rng.normal(size=2000)
-    correct = ease + rng.normal(0, 0.5, 2000) > 0
-    own, other = (1 / (1 + np.exp(-ease - rng.normal(size=2000))) for _ in range(2))
-    audited, flipped = (
-        terms(
-            {"confidence": own, "correct": correct}, witness={"confidence": other, "correct": marks}
-        )
-        for marks in (correct, ~correct)
+    ease = rng.normal(size=4000)
+    small, large = (
+        {"confidence": 1 / (1 + np.exp(-skill - ease - rng.normal(0, 0.5, 4000)))}
+        | {"correct": skill + ease + rng.normal(0, 0.7, 4000) > 0}
+        for skill in (0, 1.5)
     )
-    assert audited == flipped
-    assert audited["ranking"] > 0.15 * audited["gap"] > audited["capacity"] == 0
+    result = library.audit(small, witness=large, risk=0.05)
+    split = result.to_dict()["witnessed"]
+    risk = {term: own["value"] for term, own in split["risk"].items()}
+    assert risk["ranking"] + risk["model"] + risk["left"] == approx(risk["aurc"])
+    assert risk["aurc"] == approx(library.evaluate(*small.values()).aurc)
+    assert risk["left"] == approx(library.evaluate(*large.values()).aurc, rel=0.2)
+    assert risk["model"] > 0.7 * risk["aurc"]
+    assert "alone certifies more" in repr(result).splitlines()[2]
+    unjudged = library.audit(small, witness={"confidence": large["confidence"]})
+    assert unjudged.to_dict()["witnessed"]["capacity"] is None
+    assert "not measurable" in repr(unjudged)
 
 
 def test_a_stacked_policy_asks_for_its_witness_and_gains_coverage():

@@ -37,7 +37,8 @@ def audit(*arguments):
 
 def refusal(*arguments):
     status, out, err = selgap(*arguments)
-    assert (status, out, err.count("\n")) == (2, "", 1), err
+    assert (status, out, err.startswith("selgap: ")) == (2, "", True), err
+    assert "\n" not in err.strip().partition("\n\n")[0]  # a table of the columns may follow
     return err
 
 

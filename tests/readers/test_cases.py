@@ -23,10 +23,14 @@ from command import NAMES, audit, frame, model, refusal, saved, selgap
 CASES = Path(__file__).parent / "cases"
 with (CASES / "expected.csv").open() as listing:
     EXPECTED = list(csv.DictReader(listing))
+ANSWERS = {
+    "label_is_the_prediction.csv": ("--label", "groundtruth"),
+    "label_and_score.jsonl": ("--label", "gold", "--predicted", "label", "--confidence", "score"),
+}
 TABLE = frame(40)
 LOGITS, LABELS = model(40)
 ACCURACY = np.mean(LOGITS.argmax(axis=1) == LABELS)
-PROBS, GUESSES = TABLE.iloc[:, :3].to_numpy(), NAMES[LOGITS.argmax(axis=1)]
+GUESSES = NAMES[LOGITS.argmax(axis=1)]
 
 
 @pytest.fixture(autouse=True)
@@ -38,71 +42,17 @@ def accuracy(path, **flags):
     return read(Path(path), Layout(**flags)).rows.correct.mean()
 
 
-def suggested(*arguments):
-    """The findings of the command that the refusal ends with."""
-    program, command, *rest = shlex.split(refusal("audit", *arguments).rpartition("run: ")[2])
-    assert (program, command) == ("selgap", "audit")
-    return audit(*rest)
-
-
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
 def test_cases(case):
     arguments = (CASES / case["file"], *shlex.split(case["flags"]), "--json")
-    status, out, _ = selgap("audit", *arguments)
-    findings = suggested(*arguments) if status and case["may_ask"] == "True" else json.loads(out)
+    status, out, err = selgap("audit", *arguments)
+    if status and case["may_ask"] == "True":
+        assert "Name it with --label" in err
+        arguments += ANSWERS[case["file"]]
+    findings = audit(*arguments) if status else json.loads(out)
     assert findings["accuracy"] == approx(float(case["accuracy"]), abs=1e-6)
     if case["file"] == "empty_answers.csv":
         assert "11 rows have no answer" in " ".join(findings["input"]["notes"])
-
-
-@pytest.mark.parametrize("name", ["no_header.csv", "nested.json", "lone_probability.csv"])
-def test_without_its_flags_a_case_ends_in_the_right_command(name):
-    (case,) = (case for case in EXPECTED if case["file"] == name)
-    assert suggested(CASES / name)["accuracy"] == approx(float(case["accuracy"]), abs=1e-6)
-
-
-@pytest.mark.parametrize(
-    ("columns", "flags"),
-    [
-        (
-            {
-                "z1": LOGITS[:, 0],
-                "z2": LOGITS[:, 1],
-                "z3": LOGITS[:, 2],
-                "kind": LABELS,
-                "age": np.arange(40) / 3,
-            },
-            [],
-        ),
-        ({"out": LOGITS.tolist(), "which one": LABELS}, []),
-        ({"real": TABLE.label, "the call": GUESSES, "sureness": PROBS.max(axis=1)}, []),
-        ({"sureness": PROBS.max(axis=1), "ok": TABLE.label == GUESSES}, []),
-        ({f"score_{at}": np.exp(LOGITS[:, at]) for at in range(3)} | {"label": LABELS}, []),
-        (TABLE.rename(columns={"label": "animal"}), ["--label", "animl"]),
-    ],
-)
-def test_a_refusal_ends_in_a_command_that_works(columns, flags):
-    assert suggested(saved(pd.DataFrame(columns), "my file.csv"), *flags)["accuracy"] == ACCURACY
-
-
-def test_a_refusal_lists_every_column():
-    table = pd.DataFrame(0, [0], [*"abcdefghijklmnop", *(f"x{at}" for at in range(500))])
-    assert "m, n, o, p, x0 to x499." in refusal("audit", saved(table, "a.csv"))
-
-
-def test_a_label_that_follows_the_model_is_doubted():
-    table = TABLE.assign(label=GUESSES, reviewed=TABLE.label)
-    findings = audit(saved(table, "a.csv"))
-    assert findings["accuracy"] == ACCURACY
-    assert "`reviewed` as the true class" in findings["warnings"][0]
-    assert audit("a.csv", "--label", "label")["accuracy"] == 1
-    unrelated = table.assign(reviewed=np.roll(GUESSES, 7))
-    assert "--label reviewed" in refusal("audit", saved(unrelated, "a.csv"))
-
-
-def test_an_unnamed_column_of_decisions_is_mentioned():
-    table = pd.read_csv(CASES / "own_threshold.csv").rename(columns={"y_pred": "flag"})
-    assert "give --predicted flag" in audit(saved(table, "a.csv"))["warnings"][0]
 
 
 @pytest.mark.parametrize("first", [0, 1])

@@ -50,6 +50,10 @@ def many(count, seed=0):
     [
         ("normalised", "The  Alps.", "alps", True),
         ("normalised", "A", "the", False),
+        ("contains", "The answer is Paris.", "paris", True),
+        ("contains", "A Parisian.", "paris", False),
+        ("contains", "It is (A).", "A", True),
+        ("contains", "It is a B.", "A", False),
         ("exact", "The Alps.", "alps", False),
         *[(rule, "e\u0301te\u0301", "\u00c9t\u00e9", True) for rule in ("exact", "normalised")],
         ("anls", "e\u0301", "\u00e9", True),
@@ -89,7 +93,7 @@ def test_scores_worked_by_hand(tmp_path, form, packed):
         "agreement": [0.5, 0],
         "negative_semantic_entropy": approx([-1.5 * log(2), 0]),
     }
-    assert "50.0% with --judge normalised" in read(source, Layout()).warnings[0]
+    assert "50.0%, but 0.0% with --judge exact" in read(source, Layout()).warnings[0]
 
 
 def test_a_batch_is_joined_by_its_custom_ids(tmp_path):
@@ -103,8 +107,51 @@ def test_a_batch_is_joined_by_its_custom_ids(tmp_path):
         rows = read(path, layout, {"custom_id": ["q1", "q0"]} | key).rows
         assert rows.correct.tolist() == [True, False]
     lines(path, [*batch, {"custom_id": "q2", "response": None, "error": {"code": "expired"}}])
-    with pytest.raises(selgap.InputError, match=r"row 3.*requests that failed"):
-        read(path, layout)
+    reading = read(path, layout, {"custom_id": ["q0", "q1", "q2"], "label": ["alps", "Rome", "x"]})
+    assert (reading.rows.correct.tolist(), reading.rows.confidence[2]) == ([True, True, False], 0)
+
+
+def as_plain(text, logs, is_cut):
+    logprobs = {"token_logprobs": logs, "top_logprobs": [{f"{text}{v}": v} for v in logs]}
+    choice = {"index": 0, "text": f" {text}", "logprobs": logprobs}
+    return {"choices": [choice | {"finish_reason": "length" if is_cut else "stop"}]}
+
+
+def as_chat(text, logs, is_cut):
+    (choice,) = completion(text, logs=logs)["choices"]
+    return {"choices": [choice | {"finish_reason": "length" if is_cut else "stop"}]}
+
+
+def as_items(text, logs, is_cut):
+    part = {"type": "output_text", "text": text, "logprobs": [{"logprob": v} for v in logs]}
+    message = {"type": "message", "status": "incomplete" if is_cut else "completed"}
+    return {"output": [{"type": "reasoning", "summary": []}, message | {"content": [part]}]}
+
+
+@pytest.mark.parametrize("key", [None, "response"])
+@pytest.mark.parametrize("form", [as_plain, as_chat, as_items])
+def test_empty_and_cut_off_responses_are_wrong_and_last(tmp_path, form, key):
+    given = [
+        ("Paris", [-1, -1], False),
+        ("Paris", [-0.1], True),
+        ("", [], False),
+        ("Rome", [-3], False),
+    ]
+    rows = [({key: form(*own)} if key else form(*own)) | {"references": ["paris"]} for own in given]
+    reading = read(lines(tmp_path / "a.jsonl", rows), Layout())
+    assert reading.rows.correct.tolist() == [True, False, False, False]
+    assert reading.rows.confidence == approx([exp(-2), 0, 0, exp(-3)])
+    assert reading.rows.scores["logprob_mean"].tolist() == [-1, -np.inf, -np.inf, -3]
+    with pytest.raises(selgap.InputError, match="--judge-cut-off"):
+        read(rows[1:2], Layout())
+    assert read(rows[1:2], Layout(judge_cut_off=True)).rows.correct.all()
+
+
+def test_the_default_judge_keeps_numbers_apart():
+    rows = {"answer": ["1.5", "-15", "1/5", "15.", "No. 15"], "references": "15", "confidence": 0.5}
+    table = pd.DataFrame(rows)
+    assert read(table, Layout()).rows.correct.tolist() == [0, 0, 0, 1, 0]
+    assert read(table, Layout(judge="contains")).rows.correct.tolist() == [0, 0, 0, 1, 1]
 
 
 def test_a_classifiers_logprobs_stay_its_logits():

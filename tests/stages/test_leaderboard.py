@@ -1,5 +1,7 @@
 """Fitted scores, imported models and unseen classes, through the workflow."""
 
+from os.path import getmtime
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -117,8 +119,10 @@ def test_an_imported_model_joins_where_its_files_allow(table):
 
 
 def test_without_validation_rows_each_temperature_is_fitted_to_the_other_folds(project, table):
-    before, after = (
-        Predictions.load(project.one(f"runs/{stage}/theirs-bare-*/test.npz"))
+    before, after = (  # the first of each, since another test edits the file
+        Predictions.load(
+            min(project.folder.glob(f"runs/{stage}/theirs-bare-*/test.npz"), key=getmtime)
+        )
         for stage in ("read", "calibrate")
     )
     used = np.ptp(before.logits, axis=1) / np.ptp(after.logits, axis=1)

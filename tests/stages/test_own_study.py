@@ -273,3 +273,18 @@ def test_a_split_that_only_the_loader_can_deny_stops_the_run_before_any_training
     with pytest.raises(ValueError, match="no split `shear`"):
         computed(settings, "own")
     assert not (here / "runs/train").exists()
+
+
+@pytest.mark.parametrize(("header", "is_again"), [("correct", False), ("answer,references", True)])
+def test_only_answers_that_an_earlier_release_judged_are_read_again(here, header, is_again):
+    cells = ["a,a", "a,b"] if is_again else ["1", "0"]
+    (here / "log.csv").write_text(f"confidence,{header}\n0.9,{cells[0]}\n0.8,{cells[1]}\n")
+    model = {"title": "Theirs", "files": {"digits": {"test": "log.csv"}}}
+    select = {"datasets": ["digits"], "models": ["theirs"], "methods": ["msp"]}
+    settings = config({"imported_models": {"theirs": model}}, one_table(select))
+    first = job_of(computed(settings, "own"), "read")
+    assert job_of(computed(settings, "own"), "read").address == first.address
+    for name in ("receipt.json", ".receipt.json"):  # as that release left it
+        receipt = json.loads((first.folder / name).read_text())
+        (first.folder / name).write_text(json.dumps(receipt | {"facts": {}}))
+    assert (job_of(computed(settings, "own"), "read").address != first.address) == is_again

@@ -198,7 +198,7 @@ def test_editing_an_own_piece_repeats_its_training_alone_on_the_threads_given(pr
     project.edit("lab.py", "0.0", "1.0")
     assert project.planned("own")["train"] == 1
     before = set(project.folder.glob("runs/train/*/training.json"))
-    project.run("results/own/tables/own.csv", "--set-threads", "train=2")
+    project.run("own", "--set-threads", "train=2")
     (record,) = set(project.folder.glob("runs/train/*/training.json")) - before
     assert [json.loads(path.read_text())["threads"] for path in (record, min(before))] == [2, 1]
 

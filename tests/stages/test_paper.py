@@ -148,9 +148,8 @@ def test_tables(paper, name):
             "nll",
             "brier",
         )
-        if name == "budget" and row["metric"] != "eaurc":
-            has_votes = row["evaluate_on"] and not row["metric"].startswith("witnessed")
-            bare = not (has_votes or row["dataset"] in MOONS)  # only those have 50 rows
+        if name == "budget" and row["metric"] not in ("aurc", "eaurc"):
+            bare = row["dataset"] not in MOONS  # only those have 50 rows
         assert row["status"] == ("does not apply" if bare else "measured"), row
         if not bare and row["metric"] not in ("naurc", "auroc"):
             assert np.isfinite([float(row[key]) for key in ("value", "low", "high")]).all(), row

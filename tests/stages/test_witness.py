@@ -48,6 +48,9 @@ def test_the_terms_are_the_audits_and_add_up(study):
         {"logits": own["logits"], "labels": own["labels"]}, witness={"logits": other["logits"]}
     ).to_dict()["witnessed"]
     assert terms == approx([audited[name.partition("_")[2]]["value"] for name in TERMS], abs=1e-4)
+    for name, term in (("risk_of_model", "model"), ("risk_left", "left")):
+        value = float(rows["moons", "logistic", name]["value"])
+        assert value == approx(audited["risk"][term]["value"], abs=1e-4)
     assert float(rows["moons", "logistic", "witnessed_ranking"]["low"]) > 0.01
     assert rows["digits", "logistic", "witnessed_left"]["status"] == "does not apply"
 

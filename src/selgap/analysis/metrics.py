@@ -32,6 +32,8 @@ _METRICS = {
     "witnessed_left": Metric("Left over", highest=1, is_area=True),
     "witnessed_ranking": Metric("Witnessed ranking", lowest=-inf, is_area=True),
     "witnessed_capacity": Metric("Witnessed capacity", lowest=-inf, is_area=True),
+    "risk_of_model": Metric("Risk from the model", lowest=-inf, is_area=True),
+    "risk_left": Metric("Risk left over", highest=1, is_area=True),
     "mmd": Metric("Squared MMD", lowest=-inf),
     "mmd_p": Metric("MMD p-value", highest=1),
     "eps_bayes": Metric("Bayes term", is_area=True),
@@ -63,6 +65,7 @@ _OF_STAGE = {
     "witness": [
         *_OF_PREDICTIONS,
         *("witnesses", "witnessed_left", "witnessed_ranking", "witnessed_capacity"),
+        *("risk_of_model", "risk_left"),
     ],
     "shift": ["accuracy", "eaurc", "shift", "mmd", "mmd_p"],
     "predict_loss": ["advantage", "advantage_change", "multicalibration"],

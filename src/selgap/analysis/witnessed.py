@@ -12,14 +12,19 @@ TERMS = ("gap", "left", "ranking", "capacity")
 
 
 def budget(
-    scores: Array, correct: Array, stack: Verdict, best_is_right: Array, bootstrap: Bootstrap
+    scores: Array,
+    correct: Array,
+    stack: Verdict,
+    best_is_right: Array,
+    bootstrap: Bootstrap,
+    area: str = "eaurc",
 ) -> dict[str, Drawn]:
     """`left`, `ranking` and `capacity` add up to the `gap`. The stack chooses, and labels judge.
 
-    The draws hold the stack fixed.
+    With the `area` "aurc" they split the risk itself. The draws hold the stack fixed.
     """
     gap, better_score, better_model, both = (
-        bootstrap.areas(ranking, right)["eaurc"]
+        bootstrap.areas(ranking, right)[area]
         for ranking, right in (
             (scores, correct),
             (stack.own_odds, correct),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from selgap.analysis.score_table import STACKED
-from selgap.auditing.findings import Advice, Findings, Witnessed
+from selgap.auditing.findings import Advice, Findings
 from selgap.auditing.scoring import FEWEST_ROWS
 from selgap.report.rendering import number, with_interval
 
@@ -24,20 +24,54 @@ HELPED = {
         ): "the recipe `recommended` (a faster rate, averaged weights, 10 views)",
     },
 }
-_FOR_RANKING, _FOR_CAPACITY = (
-    f" In selgap's experiments on images, this helped: {', and '.join(remedies.values())}."
-    for remedies in HELPED.values()
-)
 
 
-def advise(findings: Findings) -> list[Advice]:
+def advise(findings: Findings, are_images: bool) -> list[Advice]:
     if not findings.accuracy:
         first = [Advice("The file", "No row is right. Check how the file was read.")]
     elif findings.accuracy == 1:
         first = [Advice("More validation rows", _ALL_RIGHT)]
     else:
-        first = [*_score(findings), *_model_and_labels(findings), *_calibration(findings)]
-    return [*_classes(findings), *first, *_rows(findings), *_risks(findings)]
+        first = [*_score(findings), *_causes(findings), *_calibration(findings)]
+        first += [_for_images()] if are_images else []
+    return [*_witness(findings), *_classes(findings), *first, *_rows(findings), *_risks(findings)]
+
+
+def _for_images() -> Advice:
+    ranking, model = (", and ".join(remedies.values()) for remedies in HELPED.values())
+    return Advice(
+        "For images",
+        f"This was not measured on your rows. In selgap's own experiments, the ranking gained from "
+        f"{ranking}. The model gained from {model}.",
+    )
+
+
+def _witness(findings: Findings) -> Iterator[Advice]:
+    if text := better_witness(findings):
+        yield Advice("Use the witness", text)
+
+
+def better_witness(findings: Findings) -> str:
+    """Where a witness alone does better than the model can with all their help."""
+    if (policy := findings.policy) and (alone := policy.coverage_of_witnesses):
+        name = max(alone, key=alone.__getitem__)
+        if alone[name] > policy.coverage + 0.01:
+            return (
+                f"The witness `{name}` alone certifies more: {alone[name]:.1%} of the rows, "
+                f"against this policy's {policy.coverage:.1%}. If you can run it, audit and use it "
+                "instead."
+            )
+    elif (
+        not policy and (split := findings.witnessed) and split.alone and STACKED in findings.scores
+    ):
+        name, own = min(split.alone, key=split.alone.__getitem__), findings.scores[STACKED]
+        if split.alone[name] < own.estimate("aurc").low:
+            return (
+                f"The witness `{name}` alone has a lower risk: an AURC of "
+                f"{number(split.alone[name])}, against {number(own.metrics['aurc'])} for this "
+                "model with its witnesses' help."
+            )
+    return ""
 
 
 def _classes(findings: Findings) -> Iterator[Advice]:
@@ -53,26 +87,21 @@ def _classes(findings: Findings) -> Iterator[Advice]:
 def _score(findings: Findings) -> Iterator[Advice]:
     (base, own), *others = findings.scores.items()
     better = [(score.eaurc, name, score) for name, score in others if score.clearly_better]
+    used = [each for each in better if not findings.policy or each[1] == findings.policy.score]
     if own.estimate("auroc").high < 0.5:
         yield Advice(
-            "The file", f"`{base}` is higher on errors. If it is an uncertainty, negate it."
+            "The file", f"`{base}` is higher on errors. If lower is surer, give --uncertainty."
         )
-    elif better:
-        _, name, best = min(better)
-        change = best.change
+    elif used:
+        _, name, best = min(used)
         yield Advice(
             "A better score",
-            f"`{name}` removes {-change.value / own.eaurc:.0%} of the gap without training: "
-            f"E-AURC changes by {with_interval(change)}."
-            + " To certify it, give a promise and --policy-score stacked."
-            * (name == STACKED and not (findings.policy and findings.policy.score == STACKED)),
+            f"`{name}` removes {-best.change.value / own.eaurc:.0%} of the gap without training: "
+            f"E-AURC changes by {with_interval(best.change)}."
+            + (" The policy uses it." if findings.policy else ""),
         )
-    elif others and own.eaurc and not np.isnan(others[0][1].change.low):
-        yield Advice(
-            "The score",
-            f"No score of these outputs is clearly better than `{base}`. A gain would need more "
-            "information, such as an ensemble's." + _FOR_RANKING * (not findings.witnessed),
-        )
+    elif not better and others and own.eaurc and not np.isnan(others[0][1].change.low):
+        yield Advice("The score", f"No score of these outputs is clearly better than `{base}`.")
     if (ties := findings.ties).slack > 0.05 * own.eaurc > 0:
         yield Advice(
             "Finer confidences",
@@ -81,59 +110,28 @@ def _score(findings: Findings) -> Iterator[Advice]:
         )
 
 
-def _model_and_labels(findings: Findings) -> Iterator[Advice]:
-    own, budget = findings.own, findings.budget
-    if findings.witnessed:
-        yield from _witnessed(findings.witnessed)
-    if not budget:
-        aurc = own.metrics["aurc"]
-        floor = aurc - own.eaurc
+def _causes(findings: Findings) -> Iterator[Advice]:
+    aurc = findings.own.metrics["aurc"]
+    if not findings.witnessed:
         yield Advice(
             "A better model",
-            f"Even a perfect ranking leaves {number(floor)} of the AURC of {number(aurc)}. "
-            "Only fewer errors remove that part." + _FOR_CAPACITY * (not findings.witnessed),
+            f"Even a perfect ranking leaves {number(aurc - findings.own.eaurc)} of the AURC of "
+            f"{number(aurc)}. Only fewer errors remove that part.",
         )
         return
-    score, model = (budget.terms[term].bracket for term in ("eps_rank", "eps_approx"))
-    assert score is not None
-    assert model is not None
-    text = (
-        f"Against a random annotator, a perfect score alone would remove {number(score[0])} to "
-        f"{number(score[1])} of AURC, and a perfect model {number(model[0])} to {number(model[1])}."
-    )
-    if score[0] > model[1]:
-        gains = [-s.change.value for s in findings.scores.values() if s.clearly_better]
-        attained = "None of the other scores is measurably better than the model's own confidence."
-        if gains:
-            attained = f"The best score here removes {number(max(gains))}, judged by the labels."
-        yield Advice("The score first", f"{text} {attained}")
-    elif model[0] > score[1]:
-        yield Advice("A better model first", text)
-    else:
+    risk = findings.witnessed.risk
+    fixes = {"A better score": risk["ranking"], "A better model": risk["model"]}
+    gains = {fix: own.value for fix, own in fixes.items() if own and own.low > 0}
+    for fix in sorted(gains, key=gains.__getitem__, reverse=True):
         yield Advice(
-            "More labels", f"{text} These overlap: more votes a row would tell them apart."
+            fix,
+            f"One as good as the witnesses' removes {gains[fix] / aurc:.0%} of the risk (AURC).",
         )
-
-
-def _witnessed(split: Witnessed) -> Iterator[Advice]:
-    gap = split.gap.value
-    if split.ranking.low > 0:
+    if risk["model"] and (left := risk["left"]) and left.value > aurc / 2:
         yield Advice(
-            "Ranking",
-            f"A better score would remove {split.ranking.value / gap:.0%} of the gap."
-            + _FOR_RANKING,
-        )
-    if split.capacity.low > 0:
-        yield Advice(
-            "Capacity",
-            f"A better model would remove {split.capacity.value / gap:.0%} of the gap."
-            + _FOR_CAPACITY,
-        )
-    if split.left.value > gap / 2:
-        yield Advice(
-            "The labels, or better witnesses",
-            f"These witnesses leave {min(split.left.value / gap, 1):.0%} of the gap. That is label "
-            "noise, or errors that they share with the model. A stronger witness would tell which.",
+            "A stronger witness",
+            f"These witnesses leave {min(left.value / aurc, 1):.0%} of the risk. That is errors "
+            "that they share with the model, or wrong labels. A stronger witness would tell which.",
         )
 
 
@@ -195,8 +193,9 @@ def _risks(findings: Findings) -> Iterator[Advice]:
             if over := [name for name, g in groups if g.over_risk]:
                 yield Advice(
                     "Groups",
-                    f"The guarantee is for all rows together. By `{column}`, the risk appears "
-                    f"higher for: {', '.join(over[:5])}. Give --per-group to promise it for each.",
+                    f"The guarantee is for all rows together. By `{column}`, a promise "
+                    f"seems to fail for: {', '.join(over[:5])}. Give --per-group to promise it for "
+                    "each.",
                 )
     if shift and shift.mmd_p < 0.05:
         yield Advice(

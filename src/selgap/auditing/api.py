@@ -2,11 +2,11 @@
 
 import html
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal
 
 from selgap.auditing import requirements, run
 from selgap.auditing.decisions.promises import PromiseFlags
@@ -14,9 +14,9 @@ from selgap.auditing.display import terminal
 from selgap.auditing.findings import Findings, Unlabelled
 from selgap.auditing.policies.policy import Policy
 from selgap.auditing.request import Request
-from selgap.errors import InputError
+from selgap.errors import InputError, naming_keywords
 from selgap.files import Json, refuse_overwriting, to_json, write_text
-from selgap.readers.columns.layout import Judge, Layout
+from selgap.readers.columns.layout import Judge, layout_of, texts
 from selgap.readers.formats.sheet import UnclearError
 from selgap.readers.formats.sources import Source, path_of, several
 
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Names = str | Sequence[str] | None
+_AS_GIVEN = (
+    *("labels", "votes", "reference", "costs", "ensemble"),
+    *("per_group", "policy_score", "models", "images"),
+)
 WRITTEN = ("audit.html", "audit.json", "policy.json")
 
 
@@ -60,6 +64,8 @@ class Audit:
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write ``audit.html``, ``audit.json`` and any ``policy.json``, and return their paths.
 
+        The policy of an audit that failed a requirement is not written, so an earlier one stays.
+
         Parameters
         ----------
         folder : str or path
@@ -67,10 +73,10 @@ class Audit:
         """
         from selgap.auditing.display import page
 
-        paths = _outputs(Path(folder), self.policy is not None, self._inputs)
+        paths = _outputs(Path(folder), self.policy is not None and not self.failed, self._inputs)
         write_text(paths[0], page.render(self._findings))
         write_text(paths[1], to_json("audit", self._findings.to_dict()))
-        if self.policy:
+        if self.policy and not self.failed:
             self.policy.save(paths[2])
         return paths
 
@@ -122,6 +128,12 @@ def audit(
     columns: Names = None,
     kind: Literal["logits", "probabilities"] | None = None,
     label_base: int | None = None,
+    uncertainty: str | None = None,
+    classes: Any = None,
+    top_tokens: bool = False,
+    judge_cut_off: bool = False,
+    trust_reading: bool = False,
+    images: bool = False,
     max_gb: float | None = None,
     progress: Callable[[str], None] = lambda step: None,
 ) -> Audit:
@@ -168,9 +180,10 @@ def audit(
     outside : label or list of labels, optional
         Labels that are none of the model's classes.
     loss, cluster : str, optional
-        The column of each row's loss; and one whose value is shared by dependent rows.
-    judge : {"exact", "anls", "normalised", "number"}, optional
-        How a generated answer is compared with its references.
+        The column of each row's loss; and one whose value is shared by dependent rows. A
+        column such as ``patient_id`` is found by its name, unless `cluster` is "none".
+    judge : {"exact", "anls", "normalised", "number", "contains"}, optional
+        How a generated answer is compared with its references, by default "normalised".
     grade : str, optional
         The column of a judge's grade from 0 to 1.
     where : str or list of str, optional
@@ -179,6 +192,18 @@ def audit(
         In a long table, the column that names each row's model. They are compared with the first.
     label, predicted, confidence, correct, id, columns, kind, label_base : optional
         What the columns are, where their names do not say.
+    uncertainty : str, optional
+        The column of a score that is lower where the model is surer, in place of a confidence.
+    classes : sequence, optional
+        The class of each column. For one column of probabilities: both classes, its own last.
+    top_tokens : bool
+        Blank probabilities are 0, and a row's may sum to less than 1.
+    judge_cut_off : bool
+        Judge answers that the limit on tokens cut off, which otherwise count as wrong.
+    trust_reading : bool
+        Go on where the values speak against the way in which the columns were read.
+    images : bool
+        The inputs are images, so the advice may add what helped in selgap's experiments on those.
     max_gb : float, optional
         Accept files up to this size, not 4 GB.
     progress : callable, optional
@@ -204,63 +229,49 @@ def audit(
     >>> result.policy.accept({"prob_fraud": [0.000123, 0.312345]}).tolist()
     [True, False]
     """
-    _check_choices(
-        judge=(judge, get_args(Judge)),
-        kind=(kind, ("logits", "probabilities")),
-        label_base=(label_base, (0, 1)),
+    keywords = dict(locals())
+    try:
+        with naming_keywords():
+            return audited([*(several(data) or [data]), *others], keywords)
+    except UnclearError as error:
+        for offer in error.offers:
+            added = ", ".join(f"{name}={value!r}" for name, value in offer.items())
+            error.add_note(f"If this says what you mean, give: {added}")
+        raise
+
+
+def audited(files: Sequence[Source], keywords: Mapping[str, Any]) -> Audit:
+    """The command's and the function's common part. `keywords` are those of `audit`."""
+    request, out = request_of(files, keywords), keywords["out"]
+    sources = (
+        *files,
+        *request.witness,
+        *map(keywords.get, ("labels", "votes", "reference", "costs")),
     )
-    layout = Layout(
-        label=label,
-        predicted=predicted,
-        confidence=confidence,
-        correct=correct,
-        id=id,
-        columns=",".join(_texts(columns)) or None,
-        kind=kind,
-        label_base=label_base,
-        group=_texts(group),
-        score=_texts(score),
-        outside=_texts(outside),
-        loss=loss,
-        judge=judge,
-        max_gb=max_gb,
-        cluster=cluster,
-        grade=grade,
-        where=_texts(where),
-    )
-    request = Request(
-        [*(several(data) or [data]), *others],
-        layout,
-        PromiseFlags.from_keywords(locals()),
-        labels,
-        votes,
-        reference,
-        costs,
-        several(witness),
-        ensemble,
-        per_group,
-        policy_score,
-        [requirements.parse(text) for text in _texts(require)],
-        models,
-    )
-    sources = (*request.files, *request.witness, labels, votes, reference, costs)
     inputs = [path for source in sources if (path := path_of(source))]
     if out is not None:
         _outputs(Path(out), bool(request.promised), inputs)
-    try:
-        findings, policy = run.audit(request, progress)
-    except UnclearError as error:
-        keywords = ", ".join(f"{name}={value!r}" for name, value in error.flags.items())
-        if keywords:
-            error.add_note(f"If this says what you mean, add: {keywords}")
-        raise
-    if out is not None and not policy and (earlier := Path(out, WRITTEN[2])).exists():
-        warning = f"{earlier} is from an earlier audit. This one certified no policy."
-        findings = replace(findings, warnings=[*findings.warnings, warning])
+    findings, policy = run.audit(request, keywords["progress"])
     result = Audit(findings, policy, inputs)
-    if out is not None:
-        result.save(out)
+    if out is None:
+        return result
+    if (not policy or result.failed) and (earlier := Path(out, WRITTEN[2])).exists():
+        cause = "failed a requirement" if policy else "certified no policy"
+        warning = f"{earlier} is from an earlier audit. This one {cause}."
+        result = Audit(replace(findings, warnings=[*findings.warnings, warning]), policy, inputs)
+    result.save(out)
     return result
+
+
+def request_of(files: Sequence[Source], keywords: Mapping[str, Any]) -> Request:
+    return Request(
+        files,
+        layout_of(keywords),
+        PromiseFlags.from_keywords(keywords),
+        **{name: keywords[name] for name in _AS_GIVEN},
+        witness=several(keywords["witness"]),
+        require=[requirements.parse(text) for text in texts(keywords["require"])],
+    )
 
 
 def _outputs(folder: Path, has_policy: bool, inputs: Sequence[Path]) -> list[Path]:
@@ -269,16 +280,3 @@ def _outputs(folder: Path, has_policy: bool, inputs: Sequence[Path]) -> list[Pat
     paths = [folder / name for name in WRITTEN[: 2 + has_policy]]
     refuse_overwriting(paths, inputs)
     return paths
-
-
-def _texts(given: Any) -> tuple[str, ...]:
-    if given is None:
-        return ()
-    is_several = isinstance(given, Iterable) and not isinstance(given, str)
-    return tuple(map(str, given if is_several else [given]))
-
-
-def _check_choices(**keywords: tuple[Any, tuple[Any, ...]]) -> None:
-    for name, (value, choices) in keywords.items():
-        if value is not None and value not in choices:
-            raise InputError(f"{name} is {value!r}, but it must be one of {choices}.")

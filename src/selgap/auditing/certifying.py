@@ -1,6 +1,6 @@
 """From a file's scores to thresholds: choose a score, fit it, and certify on other rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,7 +15,14 @@ from selgap.auditing.decisions.certification import Outcome, Task, certified_rul
 from selgap.auditing.decisions.promises import Cases
 from selgap.auditing.policies.scoring import fit_stack, scored
 from selgap.auditing.request import Request
-from selgap.auditing.scoring import FEWEST_ROWS, MOST_ROWS, all_scores, names, stored_names
+from selgap.auditing.scoring import (
+    FEWEST_ROWS,
+    MOST_ROWS,
+    all_scores,
+    names,
+    stored_names,
+    witnesses_alone,
+)
 from selgap.checks import Array
 from selgap.errors import InputError
 from selgap.files import Json
@@ -29,7 +36,8 @@ class Certified(NamedTuple):
     """A score by name and parameters, and what became of the `rows` that certified it.
 
     `outcomes` holds a rule for each group. Without `groups` there is one, under the empty name.
-    `unwitnessed` is the share that the best score without witnesses would have accepted.
+    `unwitnessed` is the share that the best score without witnesses would have accepted, and
+    `alone` the share that each witness would have, as the model.
     """
 
     score: str
@@ -41,11 +49,12 @@ class Certified(NamedTuple):
     groups: Array | None
     accepted: Array
     unwitnessed: float | None = None
+    alone: Mapping[str, float] = {}
 
 
 def task_of(request: Request, reading: Reading) -> Task:
     flags = request.promised
-    promises = flags.promises(partial(_place, reading))
+    promises = flags.promises(partial(place_of, reading))
     if len({(promise.kind, promise.target) for promise in promises}) < len(promises):
         raise InputError("One class has two limits of the same kind. Give it one.")
     if request.policy_score not in (None, *(known := names(reading))):
@@ -63,7 +72,7 @@ def certified(
 ) -> Certified:
     """Whatever is fitted or chosen sees a seeded part of the rows, and the other part certifies.
 
-    Of each cluster only the first row takes part, which in their shuffled order is a random one.
+    The exact test takes the first row of each cluster, which in their shuffled order is random.
     """
     task, clusters = task_of(request, reading), reading.clusters
     rows = np.arange(len(reading.rows)) if clusters is None else np.unique(clusters)
@@ -78,22 +87,27 @@ def certified(
 
     def by_score(name: str) -> Certified:
         name, parameters = _fitted(name, half)
-        scores = scored(name, parameters, reading)
-        cases = Cases(scores, reading.rows.answers, reading.rows.labels, costs)
+        scores = scored(name, parameters, reading if request.ensemble else reading.rounded())
+        cases = Cases(scores, reading.rows.answers, reading.rows.labels, costs, clusters)
         own = replace(task, are_log_odds=name in LOG_ODDS)
         return Certified(
             name, parameters, own, rows, *certified_rules(own, cases, members, seen, rows)
         )
 
+    alone = {}
+    if task.review_cost is None:
+        for title, cases in witnesses_alone(reading).items():
+            tested = certified_rules(task, cases._replace(clusters=clusters), members, seen, rows)
+            alone[title] = float(tested.accepted.mean())
     if not is_chosen:
-        return by_score(choices[0])
+        return by_score(choices[0])._replace(alone=alone)
     rankings, correct = all_scores(half, lambda _: progress("Choosing"))[0], half.rows.correct
     gaps = {name: evaluate(rankings[name], correct).eaurc for name in choices if name in rankings}
     with_witnesses = gaps.pop(STACKED, np.inf)
     plain = by_score(best := min(gaps, key=gaps.__getitem__))
     if with_witnesses < _WORTH_A_WITNESS * gaps[best]:
-        return by_score(STACKED)._replace(unwitnessed=float(plain.accepted.mean()))
-    return plain
+        return by_score(STACKED)._replace(unwitnessed=float(plain.accepted.mean()), alone=alone)
+    return plain._replace(alone=alone)
 
 
 def _choices(reading: Reading, request: Request, task: Task) -> list[str]:
@@ -105,6 +119,9 @@ def _choices(reading: Reading, request: Request, task: Task) -> list[str]:
     if len(reading.classes) == 2 and any(kind.is_by_class for kind in kinds):
         # Within a predicted class, the scores of two outputs rank alike.
         return [known[0], *(name for name in known if name not in SCORES)]
+    if len(reading.classes) == 2 and not reading.unlikely().any():
+        further = () if reading.column else ("max_logit", "energy")  # the others rank as MSP does
+        known = [known[0], *(n for n in known[1:] if n not in SCORES or n in ("learned", *further))]
     if any(kind.fails == "of all" for kind in kinds) and known[0] in LOG_ODDS:
         return [name for name in known if name in LOG_ODDS or name not in SCORES]
     return known
@@ -123,7 +140,7 @@ def _fitted(name: str, half: Reading) -> tuple[str, Json]:
     return (name, parameters) if any(parameters.values()) else (names(half)[0], {})  # no gain
 
 
-def _place(reading: Reading, name: Any) -> int:
+def place_of(reading: Reading, name: Any) -> int:
     if not reading.classes:
         raise InputError(
             f"{reading.name}: a promise about a class needs each row's label and predicted class, "

@@ -10,10 +10,14 @@ from selgap.report.rendering import IF_SET, INLINE, laid_out
 
 @dataclass(frozen=True)
 class Input:
+    """`column` is the model's only output, if it has but one. An `uncertainty` was negated."""
+
     file: str
     kind: str
     classes: list[str]
     notes: list[str]
+    column: str | None = None
+    uncertainty: bool = False
 
 
 @dataclass(frozen=True)
@@ -138,6 +142,7 @@ class Guarantee:
     by_group: dict[str, Rule] | None
     costs: Costs | None
     coverage_without_witnesses: float | None
+    coverage_of_witnesses: dict[str, float]
 
     @property
     def coverage(self) -> float:
@@ -168,14 +173,20 @@ class DecisionCounts:
 
 @dataclass(frozen=True)
 class Witnessed:
-    """`witnesses` holds each one's weight in the stack, and `accuracy` is the stack's own."""
+    """`witnesses` holds each one's weight in the stack, and `accuracy` is the stack's own.
+
+    `risk` splits the AURC as the first four split the gap. `alone` has each witness's own AURC.
+    Where the witnesses offer no other answers, `capacity` and its `model` cannot be measured.
+    """
 
     gap: Estimate
     left: Estimate
     ranking: Estimate
-    capacity: Estimate
+    capacity: Estimate | None
     witnesses: dict[str, float]
     accuracy: float
+    risk: dict[str, Estimate | None]
+    alone: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -213,11 +224,14 @@ class Checked:
     requirement: str
     value: float
     met: bool
+    meaning: str
 
     @property
     def text(self) -> str:
         value = "undefined" if self.value != self.value else f"{self.value:.6g}"
-        return f"{self.requirement} is {'met' if self.met else 'not met'}: the value is {value}."
+        return (
+            f"{self.requirement} is {'met' if self.met else 'not met'}: {self.meaning} is {value}."
+        )
 
 
 @dataclass(frozen=True)
@@ -226,7 +240,8 @@ class Group:
     accuracy: Estimate
     deferred: Estimate
     risk: Estimate
-    over_risk: bool  # beyond doubt, allowing for the number of groups
+    failures: dict[str, Estimate]  # of each promise about errors, by the name of its rate
+    over_risk: bool  # a promise fails here beyond doubt, allowing for the number of groups
 
 
 @dataclass(frozen=True)
@@ -288,6 +303,26 @@ class OperatingPoint:
 
 
 @dataclass(frozen=True)
+class TradePoint:
+    """`failures` has each promise's share of them, by the name of its rate."""
+
+    threshold: float | None
+    accepted: int
+    errors: int
+    failures: dict[str, float]
+
+
+@dataclass(frozen=True)
+class TradeOff:
+    """What stricter and looser thresholds do with `n` rows. The chart shows the first limit."""
+
+    n: int
+    points: list[TradePoint]
+    policy: int | None  # its place among the points
+    limits: dict[str, float]
+
+
+@dataclass(frozen=True)
 class ClassQuality:
     """`n` rows have this label, and `predicted` rows this prediction."""
 
@@ -331,6 +366,7 @@ class Findings:
     decision: DecisionCounts
     witnessed: Witnessed | None
     gap_sources: GapSources
+    trade_off: TradeOff
     advice: list[Advice] = field(default_factory=list)
     requirements: list[Checked] = field(default_factory=list)
 

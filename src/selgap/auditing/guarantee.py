@@ -14,12 +14,14 @@ from selgap.auditing.decisions.certification import Outcome
 from selgap.auditing.decisions.kinds import COVERAGE, RISK
 from selgap.auditing.decisions.promises import Cases, stored_limits
 from selgap.auditing.findings import Costs, Counts, DecisionCounts, Guarantee, Promised, Rule
+from selgap.auditing.policies import inputs
 from selgap.auditing.policies.policy import Policy
 from selgap.auditing.policies.stored import ExpectedInput
 from selgap.auditing.request import Request
 from selgap.checks import Array
 from selgap.files import Json
 from selgap.readers.reading import Reading
+from selgap.readers.several import check_members
 
 
 def summary(chosen: Certified, classes: list[str]) -> Guarantee:
@@ -47,7 +49,7 @@ def summary(chosen: Certified, classes: list[str]) -> Guarantee:
         risk=risk,
         delta=task.delta,
         score=chosen.parameters.get("name", chosen.score),
-        uncertified_coverage=risk and evaluate(cases.scores, correct).coverage_at_risk(risk),
+        uncertified_coverage=risk and evaluate(cases.ranking, correct).coverage_at_risk(risk),
         promises=[
             Promised(
                 own.flag(classes),
@@ -61,6 +63,7 @@ def summary(chosen: Certified, classes: list[str]) -> Guarantee:
         by_group=by_group,
         costs=None if task.review_cost is None else costs_of(cases, accepted, task.review_cost),
         coverage_without_witnesses=chosen.unwitnessed,
+        coverage_of_witnesses=dict(chosen.alone),
     )
 
 
@@ -84,13 +87,15 @@ def policy(
     stated |= stored_limits(chosen.task.promises, audited.classes)
     expected: Json = members[0].expectation(layout) | {
         "members": len(members),
-        "decimals": members[0].decimals,
-        "prediction": "stated" if len(members) == 1 and members[0].unlikely() else "either",
+        "prediction": "stated" if len(members) == 1 and members[0].unlikely().any() else "either",
         "groups": list(audited.rows.groups),
         "truth": {k: list(v) if isinstance(v, tuple) else v for k, v in audited.truth.items()},
         "witnesses": [own.expected for own in audited.witnesses if chosen.score == STACKED],
     }
-    scores = audited.derived.get("score", layout.score)
+    expected |= inputs.remembered(members[0])
+    if len(members) > 1:
+        expected["agreement"] = 0 if layout.trust_reading else round(check_members(members), 3)
+    scores = audited.derived.get("score")
     if scores and chosen.score in (STORED, "learned"):  # the latter reads them all
         needed = [chosen.parameters["name"]] if chosen.score == STORED else list(scores)
         expected["layout"]["score"] = needed
@@ -106,7 +111,7 @@ def policy(
         guarantee=stated,
         by_class=promised.rule.by_class,
         by_group=by_group or None,
-        sketch=sketch(chosen.cases.scores).tolist(),
+        sketch=sketch(chosen.cases.ranking).tolist(),
     )
 
 

@@ -13,6 +13,8 @@ import numpy as np
 from selgap.analysis.copies import linked, repeats, row_hashes
 from selgap.analysis.scores import msp
 from selgap.checks import Array
+from selgap.readers.columns.groups import NO_CLUSTER
+from selgap.readers.columns.layout import Layout
 from selgap.readers.reading import Reading
 
 
@@ -38,31 +40,33 @@ def shuffled(reading: Reading, others: Sequence[Reading] = ()) -> Array:
     return _generator(scores[order]).permutation(order)
 
 
-def with_clusters(reading: Reading) -> Reading:
-    """Rows that share an id or very exact outputs form a cluster, unless --cluster has said."""
+def with_clusters(reading: Reading, layout: Layout) -> Reading:
+    """Rows that share an id or very exact outputs form a cluster too, unless --cluster has said."""
     count, warnings = len(reading.rows), []
-    if reading.clusters is not None:
-        clusters = linked(reading.clusters)
-        return replace(reading, clusters=clusters if _distinct(clusters) < count else None)
+    named = np.arange(count) if reading.clusters is None else linked(reading.clusters)
+    if layout.cluster not in (None, NO_CLUSTER):
+        return replace(reading, clusters=named if _distinct(named) < count else None)
     first, is_copy = repeats(reading.outputs, reading.kind == "probabilities")
-    clusters = np.where(is_copy, first, np.arange(count))
-    if reading.ids is not None:
+    clusters = linked(np.where(is_copy, first, np.arange(count)), named)
+    if reading.ids is not None and layout.cluster is None:
         clusters = linked(clusters, reading.ids)
-    if copies := count - _distinct(clusters):
+    if copies := _distinct(named) - _distinct(clusters):
         warnings.append(
             f"{copies:,} of the {count:,} rows are copies of another: they have its id, or exactly "
             f"its outputs. Copies are kept together, so the intervals and any certificate rest on "
-            f"{count - copies:,} distinct rows. If they are separate cases, give --cluster a "
+            f"{_distinct(clusters):,} distinct rows. If they are separate cases, give --cluster a "
             "column that tells them apart."
         )
-    if (unclear := _distinct(clusters) - _distinct(linked(clusters, first))) > max(20, count / 5):
+    unclear = _distinct(clusters) - _distinct(linked(clusters, first))
+    if unclear > max(20, count / 5) and reading.clusters is None and layout.cluster is None:
         warnings.append(
             f"{unclear:,} rows have the same outputs as another. That is normal for trees and for "
             "rounded outputs, so they count as separate cases. If some are copies of one case, "
             "give --cluster a column that names the case."
         )
     warnings = [*reading.warnings, *warnings]
-    return replace(reading, clusters=clusters if copies else None, warnings=warnings)
+    has_clusters = _distinct(clusters) < count
+    return replace(reading, clusters=clusters if has_clusters else None, warnings=warnings)
 
 
 def _distinct(clusters: Array) -> int:

@@ -8,13 +8,14 @@ from selgap.auditing.decisions.kinds import KINDS
 from selgap.auditing.decisions.promises import PromiseFlags
 from selgap.auditing.requirements import Requirement
 from selgap.errors import InputError
+from selgap.readers import objections
 from selgap.readers.columns import votes
 from selgap.readers.columns.layout import Layout
 from selgap.readers.formats.sheet import Sheet
 from selgap.readers.formats.sources import Source
 from selgap.readers.interpreting import read
 from selgap.readers.reading import Reading
-from selgap.readers.several import aligned, ensembled
+from selgap.readers.several import aligned, check_members, ensembled
 from selgap.readers.witnesses import witness
 
 _PROMISES = f"{', '.join(f'--{kind.flag}' for kind in KINDS)} or --review-cost"
@@ -37,6 +38,7 @@ class Request:
     policy_score: str | None = None
     require: Sequence[Requirement] = ()
     models: str | None = None
+    images: bool = False
 
     def __post_init__(self) -> None:
         of_policy = {
@@ -69,17 +71,25 @@ def readings(request: Request, sheets: Sequence[Sheet]) -> tuple[Reading, list[R
     if request.ensemble:
         others = [reading, *others]
         reading = ensembled(others)
+        if not layout.trust_reading:
+            check_members(others)
     rows = reading.rows
     if request.votes is not None:
         counts, note = votes.read(request.votes, layout, reading.ids, len(rows), reading.classes)
         reading = replace(reading, rows=replace(rows, votes=counts), notes=[*reading.notes, note])
+    if reading.rows.votes is not None and not layout.trust_reading:
+        objections.check_votes(reading, reading.rows.votes)
     witnesses = [
         witness(reading, own, layout, number) for number, own in enumerate(request.witness, 1)
     ]
     reading = replace(
         reading, witnesses=witnesses, notes=reading.notes + [own.note for own in witnesses]
     )
+    if not layout.trust_reading:
+        objections.check_witnesses(reading)
+    if request.promised.review_cost is not None and layout.loss and reading.losses is not None:
+        reading = replace(reading, losses=reading.losses * ~rows.correct)  # the cost of an error
     if request.per_group and not rows.groups:
         raise InputError(f"{reading.name}: --per-group needs a column of groups. Give --group.")
     order = ordering.shuffled(reading, others)
-    return ordering.with_clusters(reading.take(order)), [other.take(order) for other in others]
+    return ordering.with_clusters(reading.take(order), layout), [own.take(order) for own in others]

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,6 +13,7 @@ from selgap.analysis.intervals import FEWEST_ERRORS
 from selgap.analysis.measure import Measurement
 from selgap.auditing import (
     certifying,
+    consequences,
     guarantee,
     ordering,
     scoring,
@@ -20,19 +22,15 @@ from selgap.auditing import (
     witnessing,
 )
 from selgap.auditing.advice import advise
-from selgap.auditing.decisions.kinds import RISK
-from selgap.auditing.findings import Findings, Groups, Input, Unlabelled
+from selgap.auditing.findings import Findings, Input, Unlabelled
 from selgap.auditing.policies.policy import Policy
 from selgap.auditing.request import Request, readings
-from selgap.checks import Array
 from selgap.readers.columns import costs
 from selgap.readers.columns.groups import by_model
 from selgap.readers.formats.sheet import Sheet
 from selgap.readers.formats.sources import sheet_of
 from selgap.readers.interpreting import read
 from selgap.readers.reading import FLOOR, Reading
-
-_GROUP_COVERAGE = 0.8  # where no policy gives a threshold
 
 
 @threadpool_limits.wrap(1)  # on its short vectors, further threads only get in the way
@@ -50,7 +48,7 @@ def audit(
     if request.reference is not None:
         reference = read(sheet_of(request.reference, "reference", layout.max_gb), layout)
         sections.check_reference(reading, reference)
-        reference = ordering.with_clusters(reference.take(ordering.shuffled(reference)))
+        reference = ordering.with_clusters(reference.take(ordering.shuffled(reference)), layout)
     rows, correct = reading.rows, reading.rows.correct
     bootstrap = Bootstrap.bounded(correct, reading.clusters)
 
@@ -80,12 +78,19 @@ def audit(
         accuracy=correct.mean(),
         accuracy_interval=bootstrap.share(correct.sum(), len(rows)).interval,
         scores=scores,
-        input=Input(reading.name, reading.kind, reading.classes, notes),
+        input=Input(
+            reading.name,
+            reading.kind,
+            reading.classes,
+            notes,
+            reading.column,
+            "uncertainty" in reading.derived,
+        ),
         calibration=calibration,
         budget=sections.budget(own),
         ties=sections.ties(own),
         policy=promised,
-        groups=_groups(reading, own.scores, certified, request.promised.limits.get(RISK)),
+        groups=consequences.groups(reading, own.scores, certified),
         comparisons=[sections.comparison(own, other) for other in others],
         shift=sections.shift(reading, own, reference) if reference else None,
         outside=sections.outside(measured),
@@ -99,14 +104,14 @@ def audit(
         warnings=[
             *reading.warnings,
             *_warnings(reading, own),
-            *witnessing.warnings(reading, stack),
         ],
         decision=guarantee.decision(cases.answers, cases.labels, accepted, reading.classes),
         witnessed=witnessing.budget(reading, own, stack) if stack else None,
         gap_sources=witnessing.sources(reading, own, stack),
+        trade_off=consequences.trade_off(reading, own.scores, certified),
     )
-    checks = [requirement.check(findings) for requirement in request.require]
-    findings = replace(findings, advice=advise(findings), requirements=checks)
+    checks = [own.check(findings, partial(certifying.place_of, reading)) for own in request.require]
+    findings = replace(findings, advice=advise(findings, request.images), requirements=checks)
     return findings, guarantee.policy(certified, reading, others, request) if certified else None
 
 
@@ -127,29 +132,6 @@ def _sheets(request: Request) -> list[Sheet]:
     if request.models:
         return [own for sheet in sheets for own in by_model(sheet, request.models)]
     return sheets
-
-
-def _groups(
-    reading: Reading, ranking: Array, certified: certifying.Certified | None, risk: float | None
-) -> Groups | None:
-    """Who is deferred: by the policy, or without one at a set coverage."""
-    if not reading.rows.groups:
-        return None
-    if certified and certified.accepted.any():
-        rows, accepted = certified.rows, certified.accepted
-        rule = "the policy decides on the rows that certified it"
-    else:
-        rows = np.arange(len(ranking))
-        accepted = ranking >= np.quantile(ranking, 1 - _GROUP_COVERAGE, method="lower")
-        rule = f"the model's own confidence accepts {accepted.mean():.0%} of all rows"
-    correct = reading.rows.correct[rows]
-    bootstrap = Bootstrap(rows if reading.clusters is None else reading.clusters[rows], 0)
-    level = 0.025 / len(reading.rows.groups)
-    columns = {
-        name: sections.group_column(members[rows], accepted, correct, bootstrap, risk or 1, level)
-        for name, members in reading.rows.groups.items()
-    }
-    return Groups(rule, columns)
 
 
 def _notes(reading: Reading, scores: list[str], caught: list[warnings.WarningMessage]) -> list[str]:

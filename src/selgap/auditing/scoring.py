@@ -12,7 +12,8 @@ from selgap.analysis.learned import summaries
 from selgap.analysis.neighbours import Neighbourhood
 from selgap.analysis.registry import build
 from selgap.analysis.score_table import FITTED, SCORES, STACKED
-from selgap.analysis.scores import msp
+from selgap.analysis.scores import by_row, msp, top_odds
+from selgap.auditing.decisions.promises import Cases
 from selgap.checks import Array
 from selgap.predictions import NO_CLASS
 from selgap.readers.reading import Reading
@@ -81,8 +82,7 @@ def with_votes(reading: Reading, stacked: Stack | None) -> Stack | None:
 
 def stack_of(reading: Reading, votes: Array | None) -> Stack:
     rows, tables = reading.rows, opinions(reading)
-    titles = [witness.name for witness in reading.witnesses]
-    titles = [f"{own} ({at})" if titles.count(own) > 1 else own for at, own in enumerate(titles, 1)]
+    titles = _titles(reading)
     if votes is not None:
         tables, titles = [*tables, stack.of_votes(votes)], [*titles, "votes"]
     near = (
@@ -99,6 +99,25 @@ def stack_of(reading: Reading, votes: Array | None) -> Stack:
         answers["features"] = near.opinion(every, every, rows.labels, tables[0].shape[1]).argmax(1)
         by_name["features"] = float(weights[-1])
     return Stack(verdict, by_name, answers)
+
+
+def witnesses_alone(reading: Reading) -> dict[str, Cases]:
+    """Each witness as the model, by its own confidence, where it is known when it is right."""
+    found = {}
+    for title, own in zip(_titles(reading), reading.witnesses, strict=True):
+        if reading.classes:
+            found[title] = Cases(
+                by_row(top_odds, own.table), own.table.argmax(1), reading.rows.labels
+            )
+        elif own.correct is not None:
+            scores = own.table[:, 0] - own.table[:, 1]
+            found[title] = Cases(scores, np.zeros(len(scores), int), 1 * ~own.correct)
+    return found
+
+
+def _titles(reading: Reading) -> list[str]:
+    titles = [witness.name for witness in reading.witnesses]
+    return [f"{own} ({at})" if titles.count(own) > 1 else own for at, own in enumerate(titles, 1)]
 
 
 def _has_witnesses(reading: Reading) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import bdtrc, expit
+from scipy.special import expit
 
 from selgap.analysis.bootstrap import Bootstrap
 from selgap.analysis.calibration import reliability
@@ -20,8 +20,6 @@ from selgap.auditing.findings import (
     Changed,
     ClassQuality,
     Curves,
-    Group,
-    GroupColumn,
     LossAreas,
     OperatingPoint,
     OtherFile,
@@ -43,7 +41,7 @@ from selgap.readers.reading import Reading
 
 BINS = 10
 _COMPARED = ("accuracy", "aurc", "eaurc")
-_MOST_GROUPS, _MOST_ERRORS = 60, 20
+_MOST_ERRORS = 20
 
 
 def calibration(
@@ -120,31 +118,6 @@ def by_class(reading: Reading, bootstrap: Bootstrap) -> dict[str, ClassQuality]:
         name: ClassQuality(n, chosen, bootstrap.share(hits, n), bootstrap.share(hits, chosen))
         for name, n, chosen, hits in zip(reading.classes, labelled, predicted, right, strict=False)
     }
-
-
-def group_column(
-    members: Array, accepted: Array, correct: Array, bootstrap: Bootstrap, risk: float, level: float
-) -> GroupColumn:
-    """The largest groups. With none over the `risk`, the chance of flagging any is `level`."""
-    share = bootstrap.share
-    names, codes, sizes = np.unique(members, return_inverse=True, return_counts=True)
-    right, kept, wrong = (
-        np.bincount(codes[rows], minlength=len(names))
-        for rows in (correct, accepted, accepted & ~correct)
-    )
-    tested = min(len(names), _MOST_GROUPS)
-    errors, trials = ((own / bootstrap.copies).round().astype(int) for own in (wrong, kept))
-    largest = {
-        str(names[at]): Group(
-            sizes[at],
-            accuracy=share(right[at], sizes[at]),
-            deferred=share(sizes[at] - kept[at], sizes[at]),
-            risk=share(wrong[at], kept[at]),
-            over_risk=bool(bdtrc(errors[at] - 1, trials[at], risk) < level / tested),
-        )
-        for at in np.sort(np.argsort(-sizes, kind="stable")[:_MOST_GROUPS])
-    }
-    return GroupColumn(largest, len(names) - len(largest))
 
 
 def comparison(own: Measurement, other: Reading) -> OtherFile:

@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from selgap.analysis.scores import msp
 from selgap.analysis.shift import ks_test, sketch
 from selgap.auditing import ordering, sections
 from selgap.auditing.findings import Advice, Drift, Input, Unlabelled
 from selgap.auditing.request import Request
 from selgap.errors import InputError
-from selgap.readers.columns import names, truth
-from selgap.readers.columns.layout import Roles
+from selgap.readers.columns import groups, names
 from selgap.readers.formats.sheet import Sheet
 from selgap.readers.formats.sources import sheet_of
-from selgap.readers.interpreting import clusters_in, read, read_unlabelled
+from selgap.readers.interpreting import read
+from selgap.readers.unlabelled import read_unlabelled
 
 
 def lacks_labels(sheet: Sheet, request: Request) -> bool:
@@ -22,7 +24,9 @@ def lacks_labels(sheet: Sheet, request: Request) -> bool:
         roles = ("label", "correct", "references")
         columns = [name for role in roles for name in names.candidates(role, sheet.columns, 2)]
     columns = [
-        name for name in columns if sheet.holds_lists(name) or not truth.has_gaps(sheet, name)
+        name
+        for name in columns
+        if sheet.holds_lists(name) or not np.isin(sheet.texts(name), ["", "nan"]).any()
     ]
     return request.labels is None and not columns
 
@@ -42,13 +46,14 @@ def audit(sheet: Sheet, request: Request) -> Unlabelled:
         raise InputError(
             f"{error} {sheet.name} has no labels, so the reference needs them."
         ) from None
-    layout = replace(layout, label=None, correct=None, label_base=reference.base)
-    reading = read_unlabelled(sheet, layout, reference.kind, reference.classes)
-    if layout.cluster:
-        column = Roles(sheet, layout).named(layout.cluster)
-        reading = replace(reading, clusters=clusters_in(sheet, column))
+    layout = replace(
+        layout, **reference.derived, label=None, correct=None, label_base=reference.base
+    )
+    reading = read_unlabelled(sheet, layout, reference.kind, reference.classes, strict=True)
+    reading = replace(reading, clusters=(groups.clusters(sheet, layout) or ("", None))[1])
     reading, reference = (
-        ordering.with_clusters(own.take(ordering.shuffled(own))) for own in (reading, reference)
+        ordering.with_clusters(own.take(ordering.shuffled(own)), layout)
+        for own in (reading, reference)
     )
     before, now = (msp(own.independent().rows) for own in (reference, reading))
     drift = Drift(

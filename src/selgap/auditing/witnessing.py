@@ -1,35 +1,60 @@
 """The budget from witnesses, and where the gap lies: by class, by group and by row."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.special import expit
 
 from selgap.analysis import witnessed
+from selgap.analysis.curves import evaluate
+from selgap.analysis.fitted import folds
 from selgap.analysis.intervals import over_rows
 from selgap.analysis.measure import Measurement
-from selgap.analysis.stack import Verdict
+from selgap.analysis.stack import Verdict, cross_fitted
 from selgap.auditing.findings import GapPart, GapRow, GapSources, Witnessed
-from selgap.auditing.scoring import Stack
+from selgap.auditing.scoring import Stack, witnesses_alone
 from selgap.checks import Array
 from selgap.readers.reading import Reading
+from selgap.readers.witnesses import opinions
 
 _MOST_ROWS, _MOST_GROUPS, _MOST_CANDIDATES = 20, 60, 1000
 _SURE = 0.9  # the stack's probability for another class, from which a label is in doubt
-_TOO_GOOD = 0.999
 
 
 def budget(reading: Reading, own: Measurement, stack: Stack) -> Witnessed:
-    verdict = stack.verdict
-    if not reading.classes:  # the witnesses can then rank the answers, but offer no other
-        verdict = Verdict(verdict.own_odds, own.answers, verdict.own_odds)
+    verdict, alone = stack.verdict, witnesses_alone(reading)
     is_right = verdict.best == reading.rows.labels
-    terms = witnessed.budget(own.scores, own.correct, verdict, is_right, own.bootstrap)
-    estimates = {
-        term: over_rows(drawn, "eaurc" if term in ("gap", "left") else None)
-        for term, drawn in terms.items()
+    if not reading.classes:
+        verdict, is_right = _best_source(reading, verdict, [c.labels for c in alone.values()])
+    of_gap, of_risk = (
+        witnessed.budget(own.scores, own.correct, verdict, is_right, own.bootstrap, area)
+        for area in ("eaurc", "aurc")
+    )
+    has_answers, ranking = bool(reading.classes or alone), over_rows(of_gap["ranking"])
+    risk = {
+        "ranking": ranking,
+        "model": over_rows(of_risk["capacity"]) if has_answers else None,
+        "left": over_rows(of_risk["left"], "aurc"),
+        "aurc": over_rows(of_risk["gap"], "aurc"),
     }
-    return Witnessed(**estimates, witnesses=stack.weights, accuracy=float(is_right.mean()))
+    return Witnessed(
+        over_rows(of_gap["gap"], "eaurc"),
+        over_rows(of_gap["left"], "eaurc"),
+        ranking,
+        over_rows(of_gap["capacity"]) if has_answers else None,
+        stack.weights,
+        float(is_right.mean()),
+        risk,
+        {name: evaluate(c.scores, c.answers == c.labels).aurc for name, c in alone.items()},
+    )
+
+
+def _best_source(reading: Reading, verdict: Verdict, wrong: list[Array]) -> tuple[Verdict, Array]:
+    """Without classes, each row takes the answer of the source that is likeliest to be right."""
+    rows, tables = reading.rows, opinions(reading)
+    parts = list(folds(reading.outputs[:, 0], 5, reading.clusters))
+    others = [cross_fitted(tables, rows.answers, own, parts, None)[0].own_odds for own in wrong]
+    odds, are_wrong = np.array([verdict.own_odds, *others]), np.array([rows.labels, *wrong])
+    is_right = np.take_along_axis(are_wrong, odds.argmax(axis=0)[None], 0)[0] == 0
+    return Verdict(verdict.own_odds, rows.answers, odds.max(axis=0)), is_right
 
 
 def sources(reading: Reading, own: Measurement, stack: Stack | None) -> GapSources:
@@ -72,17 +97,6 @@ def sources(reading: Reading, own: Measurement, stack: Stack | None) -> GapSourc
         listed(errors[:_MOST_ROWS]),
         listed(errors[in_doubt[errors]][:_MOST_CANDIDATES]),
     )
-
-
-def warnings(reading: Reading, stack: Stack | None) -> Iterator[str]:
-    labels = reading.rows.labels
-    for name, answers in stack.answers.items() if stack and reading.classes else ():
-        if (agreement := (answers == labels).mean()) > _TOO_GOOD and len(labels) >= 100:
-            yield (
-                f"The witness `{name}` agrees with the labels on {agreement:.2%} of the rows, so "
-                "it may have been built from them. It would then explain the gap away, and do "
-                "nothing on new rows. Use a witness that has not seen these labels."
-            )
 
 
 def _in_doubt(reading: Reading, stack: Stack | None) -> Array:

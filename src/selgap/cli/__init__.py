@@ -59,7 +59,7 @@ def main() -> None:
     except BrokenPipeError:  # as under `| head`
         os._exit(1)
     except (InputError, OSError) as error:
-        _fail(str(error))
+        _fail(str(error), *getattr(error, "__notes__", ()))
     except typer.Abort:  # Ctrl-C at a question
         sys.exit(130)
     except MemoryError:
@@ -72,6 +72,6 @@ def main() -> None:
         _fail(f"{error.format_message()} See --help.")
 
 
-def _fail(message: str) -> NoReturn:
-    print("selgap:", printable(message), file=sys.stderr)
+def _fail(message: str, *notes: str) -> NoReturn:
+    print(f"selgap: {printable(message)}", *notes, sep="\n\n", file=sys.stderr)
     sys.exit(2)

@@ -1,6 +1,5 @@
 """`selgap audit`."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -91,10 +90,11 @@ def audit(
         str | None, _further("The column of each row's loss.", metavar="COLUMN")
     ] = None,
     cluster: Annotated[
-        str | None, _further("Rows that share this value are not independent.", metavar="COLUMN")
+        str | None,
+        _further("Rows that share this value are not independent. Or `none`.", metavar="COLUMN"),
     ] = None,
     judge: Annotated[
-        Literal["exact", "anls", "normalised", "number"] | None,
+        Literal["exact", "anls", "normalised", "number", "contains"] | None,
         _further("How a generated answer is compared with its references.", metavar=None),
     ] = None,
     grade: Annotated[
@@ -106,6 +106,9 @@ def audit(
     models: Annotated[
         str | None, _further("In a long table, compare the models that it names.", metavar="COLUMN")
     ] = None,
+    images: Annotated[
+        bool, _further("The inputs are images: add advice for those.", "--images", metavar=None)
+    ] = False,
     label: reading.Label = None,
     predicted: reading.Predicted = None,
     confidence: reading.Confidence = None,
@@ -114,6 +117,11 @@ def audit(
     columns: reading.Columns = None,
     kind: reading.Kind = None,
     label_base: reading.LabelBase = None,
+    uncertainty: reading.Uncertainty = None,
+    classes: reading.Classes = None,
+    top_tokens: reading.TopTokens = False,
+    judge_cut_off: reading.JudgeCutOff = False,
+    trust_reading: reading.TrustReading = False,
     max_gb: reading.MaxGb = None,
 ) -> None:
     """Find why a model's abstention is not better, and certify when to trust it."""
@@ -121,24 +129,17 @@ def audit(
     from json import dumps
 
     from selgap.auditing import api
-    from selgap.readers.formats.sheet import UnclearError
 
     is_promised = review_cost is not None or any(keywords[kind.flag] for kind in KINDS)
     folder = out or (None if json and not is_promised else Path("selgap-audit"))
-    del keywords["files"], keywords["json"]
-    keywords["out"] = folder
+    keywords |= {"out": folder, "progress": reading.progress()}
     for flag in (kind.flag for kind in KINDS if kind.is_by_class):
         keywords[flag] = _by_class(f"--{flag}", keywords[flag])
-    try:
-        result = api.audit(*files, **keywords, progress=reading.progress())
-    except UnclearError as error:
-        if not error.flags:
-            raise
-        command = _with_flags(sys.argv[1:], error.flags)
-        raise InputError(f"{error} If this says what you mean, run: {command}") from None
+    with reading.offering_commands():
+        result = api.audited(files, keywords)
     print(dumps(result.to_dict()) if json else result)
     if folder and not json:
-        written = api.WRITTEN[: 2 + (result.policy is not None)]
+        written = api.WRITTEN[: 2 + (result.policy is not None and not result.failed)]
         print(f"\nWrote {', '.join(str(folder / name) for name in written)}.")
     if result.failed:
         print(*(f"selgap: {text}" for text in result.failed), sep="\n", file=sys.stderr)
@@ -158,20 +159,3 @@ def _by_class(flag: str, pairs: list[str] | None) -> dict[str, float]:
         if limits.setdefault(name.strip(), limit) != limit:
             raise InputError(f"{flag} gives `{name}` two limits. Give it one.")
     return limits
-
-
-def _with_flags(arguments: list[str], flags: dict[str, object]) -> str:
-    """The user's command, with these flags in place of any that they gave."""
-    options = {f"--{name.replace('_', '-')}": value for name, value in flags.items()}
-    words = [
-        word
-        for before, word in zip(["", *arguments], arguments, strict=False)
-        if before not in options and word.partition("=")[0] not in options
-    ]
-    for option, value in options.items():
-        words += [
-            f"{part}"
-            for own in (value if isinstance(value, tuple) else [value])
-            for part in (option, own)
-        ]
-    return shlex.join(["selgap", *words])

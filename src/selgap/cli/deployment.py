@@ -1,6 +1,7 @@
 """`selgap apply` and `selgap monitor`: a policy at work."""
 
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -32,13 +33,16 @@ def apply(
     confidence: reading.Confidence = None,
     id: reading.Id = None,
     columns: reading.Columns = None,
+    classes: reading.Classes = None,
     kind: reading.Kind = None,
     max_gb: reading.MaxGb = None,
 ) -> None:
-    """Use a policy to accept or defer each new prediction. The rows need no labels."""
+    """Use a policy to accept or defer each new prediction. It exits with 1 if they have shifted."""
+    from selgap.auditing.monitoring import watch
     from selgap.auditing.policies import listing
     from selgap.auditing.policies.policy import Policy, decide
     from selgap.files import atomic, refuse_overwriting
+    from selgap.readers.columns.groups import MARK
     from selgap.report.rendering import write_csv
 
     if spot_check is not None and not 0 < spot_check <= 1:
@@ -47,7 +51,13 @@ def apply(
     refuse_overwriting([out] if out else [], [policy, *sources])
     loaded = Policy.load(policy)
     flags = reading.given(
-        predicted=predicted, confidence=confidence, id=id, columns=columns, kind=kind, max_gb=max_gb
+        predicted=predicted,
+        confidence=confidence,
+        id=id,
+        columns=columns,
+        classes=classes,
+        kind=kind,
+        max_gb=max_gb,
     )
     decision = decide(loaded, sources, **flags)
     table, accepted = listing.columns(loaded, decision, spot_check), decision.accepted
@@ -57,14 +67,18 @@ def apply(
             write_csv(file, table, rows)
     else:
         write_csv(sys.stdout, table, rows)
+    reasons = Counter(filter(None, table["reason"].tolist()))
     print(
         f"Accepted {accepted.sum():,} of {len(accepted):,} rows ({accepted.mean():.1%}); when "
-        f"certified, {loaded.guarantee['coverage']:.1%}. The guarantee needs rows like those.",
-        *[f"Marked {table[listing.MARK].sum():,} rows to be labelled."] if spot_check else [],
-        *(f"Warning: {printable(warning)}" for warning in decision.warnings),
+        f"certified, {loaded.guarantee['coverage']:.1%}.",
+        *[f"Marked {table[MARK].sum():,} rows to be labelled."] if spot_check else [],
+        *(printable(f"Deferred {n:,} rows that have {why}.") for why, n in reasons.items()),
         sep="\n",
         file=sys.stderr,
     )
+    if shift := watch.shift_in(loaded, decision):
+        print(f"selgap: {printable(shift)}", file=sys.stderr)
+        raise Exit(1)
 
 
 def monitor(
@@ -79,8 +93,9 @@ def monitor(
     json: Annotated[bool, Option("--json", help="Print only JSON.")] = False,
     alpha: Annotated[float, Option(help="The chance of ever giving a false `violated`.")] = 0.05,
     min_shift: Annotated[
-        float, Option(help="Ignore smaller changes in the scores or the accepted share.")
-    ] = 0.05,
+        float,
+        Option(help="Ignore smaller changes in the accepted share, or in the scores' shares."),
+    ] = 0,
     group: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Report by this column. Repeatable.")
     ] = None,
@@ -93,6 +108,7 @@ def monitor(
     confidence: reading.Confidence = None,
     id: reading.Id = None,
     columns: reading.Columns = None,
+    classes: reading.Classes = None,
     kind: reading.Kind = None,
     max_gb: reading.MaxGb = None,
 ) -> None:
@@ -116,6 +132,7 @@ def monitor(
         confidence=confidence,
         id=id,
         columns=columns,
+        classes=classes,
         kind=kind,
         max_gb=max_gb,
     )
@@ -128,5 +145,5 @@ def monitor(
     print(text if json else presentation.summary(status))
     if written and not json:
         print(f"\nWrote {', '.join(map(str, written))}.")
-    if status.verdict != "steady":
+    if status.is_alarm:
         raise Exit(1)

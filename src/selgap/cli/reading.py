@@ -1,15 +1,20 @@
 """What the commands on a user's own predictions share: flags that say how to read a file."""
 
+import shlex
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from selgap.errors import printable
 
-def _reading(text: str, metavar: str | None = "COLUMN", **limits: Any) -> Any:
+
+def _reading(text: str, metavar: str | None = "COLUMN", *names: str, **limits: Any) -> Any:
     return Option(
+        *names,
         help=text,
         metavar=metavar,
         rich_help_panel="How to read the file, if selgap cannot tell",
@@ -33,11 +38,59 @@ Kind = Annotated[
 LabelBase = Annotated[
     int | None, _reading("Whether labels count from 0 or from 1.", "0|1", min=0, max=1)
 ]
+Uncertainty = Annotated[Column, _reading("The column of a score that is lower where surer.")]
+Classes = Annotated[
+    Column,
+    _reading("The class of each column, as `cat,dog`. For a lone column, its own last.", "NAMES"),
+]
+TopTokens = Annotated[
+    bool,
+    _reading(
+        "Blank probabilities are 0, and a row's may sum to less than 1.", None, "--top-tokens"
+    ),
+]
+JudgeCutOff = Annotated[
+    bool,
+    _reading(
+        "Judge answers that were cut off, which else count as wrong.", None, "--judge-cut-off"
+    ),
+]
+TrustReading = Annotated[
+    bool, _reading("Go on though the values speak against this reading.", None, "--trust-reading")
+]
 MaxGb = Annotated[float | None, _reading("The largest file to read, by default 4 GB.", "GB", min=0)]
 
 
 def given(**flags: Any) -> dict[str, Any]:
+    if flags.get("classes"):
+        flags["classes"] = tuple(name.strip() for name in flags["classes"].split(","))
     return {flag: value for flag, value in flags.items() if value}
+
+
+@contextmanager
+def offering_commands() -> Iterator[None]:
+    """Adds to a refusal the commands for the readings that the columns' names settle."""
+    from selgap.readers.formats.sheet import UnclearError
+
+    try:
+        yield
+    except UnclearError as error:
+        for offer in error.offers:
+            command = printable(_with_flags(sys.argv[1:], offer))
+            error.add_note(f"If this says what you mean, run: {command}")
+        raise
+
+
+def _with_flags(arguments: list[str], flags: dict[str, str | None]) -> str:
+    """The user's command, with these flags in place of any that they gave."""
+    options = {f"--{name.replace('_', '-')}": value for name, value in flags.items()}
+    words = [
+        word
+        for before, word in zip(["", *arguments], arguments, strict=False)
+        if before not in options and word.partition("=")[0] not in options
+    ]
+    words += [word for option, value in options.items() if value for word in (option, value)]
+    return shlex.join(["selgap", *words])
 
 
 def progress() -> Callable[[str], None]:

@@ -145,7 +145,7 @@ def _categories(sheet: Sheet, column: str) -> Array:
 
 
 def _numbers(sheet: Sheet, column: str) -> Array:
-    values = sheet.possible_numbers(column).astype(float)
+    values = sheet.numbers(column, gaps=True).astype(float)
     rule = "it must be a plain, finite number. Mend it, or list the column in `categorical`"
     sheet.refuse(~np.isfinite(values) & ~_is_missing(sheet, column), column, rule)
     return values

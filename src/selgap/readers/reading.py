@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,17 +16,29 @@ from selgap.readers.columns.layout import Layout
 from selgap.readers.formats.sheet import Flags
 
 FLOOR = 1e-12
-_BY_ROW = ("ids", "written_ids", "clusters", "losses", "features")
-_FLAGS_OF_NEW_ROWS = ("predicted", "confidence", "id", "columns", "kind")
+_OF_AUDIT = ("score", "label", "correct")
+_BY_ROW = ("ids", "written_ids", "clusters", "losses", "features", "faults")
+_FLAGS_OF_NEW_ROWS = (
+    *("predicted", "confidence", "uncertainty", "id", "columns", "kind"),
+    *("top_tokens", "judge_cut_off"),
+)
 
 
 class WitnessTable(NamedTuple):
-    """Another model's logits for the same rows, and what a policy would expect of its file."""
+    """Another model's logits for the same rows, and what a policy would expect of its file.
+
+    `correct` says which of its own answers are right, where only its file can tell.
+    """
 
     name: str
     table: Array
     expected: Json
     note: str
+    correct: Array | None = None
+
+    def take(self, rows: Array) -> "WitnessTable":
+        correct = None if self.correct is None else self.correct[rows]
+        return self._replace(table=self.table[rows], correct=correct)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +49,9 @@ class Reading:
     numbers from 1. Rows with the same value in `clusters` are not independent. `shown` is text to
     show beside an error. A column of predictions counts the classes from `base`, or names them.
     `truth` holds the flags by which the labels of further such files can be read, and `derived`
-    those that name the scores which follow from generated answers.
+    those that the user did not give: from stems, or for the scores of generated answers. `column`
+    is the model's only output, where it has but one. `faults` says why a row cannot be scored, and
+    is empty for the others.
     """
 
     name: str
@@ -56,6 +70,8 @@ class Reading:
     features: Array | None = None
     witnesses: Sequence[WitnessTable] = ()
     derived: Flags = field(default_factory=dict)
+    column: str | None = None
+    faults: Array | None = None
 
     @property
     def row_names(self) -> tuple[str, Array]:
@@ -73,8 +89,28 @@ class Reading:
     @property
     def decimals(self) -> int | None:
         """To how many the file's values were rounded, judging by its first rows."""
-        values = self.outputs[: 1 + 100_000 // self.outputs.shape[1]]
-        return decimals(np.exp(values) if self.kind == "probabilities" else values)
+        return decimals(self.first_values)
+
+    @property
+    def first_values(self) -> Array:
+        """As the file holds them, for the first rows that can be scored."""
+        values = self.outputs if self.faults is None else self.outputs[self.faults == ""]
+        values = values[: 1 + 100_000 // values.shape[1]]
+        return np.exp(values) if self.kind == "probabilities" else values
+
+    def rounded(self, places: int | None = None) -> "Reading":
+        """To so many decimals, or to its own, which removes what float32 has added to them."""
+        if (places := self.decimals if places is None else places) is None:
+            return self
+        rows, values = self.rows, self.outputs.astype(np.float64)
+        if self.kind == "confidence":
+            return replace(self, rows=replace(rows, confidence=values[:, 0].round(places)))
+        if self.kind == "logits":
+            return replace(self, rows=replace(rows, logits=values.round(places)))
+        shares = np.exp(values).round(places)
+        shares[~shares.any(axis=1)] = 1
+        with np.errstate(divide="ignore"):
+            return replace(self, rows=replace(rows, logits=np.log(shares)))
 
     @property
     def unit_scale(self) -> bool:
@@ -91,21 +127,23 @@ class Reading:
             return self.rows
         return replace(self.rows, logits=np.maximum(self.rows.need_logits(), np.log(FLOOR)))
 
-    def unlikely(self) -> int:
-        """In how many rows the stated prediction is less likely than another class."""
+    def unlikely(self) -> Array:
+        """The rows whose stated prediction is less likely than another class."""
         rows = self.rows
         if rows.logits is None or rows.predicted is None:
-            return 0
-        return int((max_logit(rows) < rows.logits.max(axis=1)).sum())
+            return np.zeros(len(rows), bool)
+        return max_logit(rows) < rows.logits.max(axis=1)
 
     def expectation(self, layout: Layout) -> Json:
         """What a policy expects of further files like this one, and the flags to read them by."""
         flags = {flag: value for flag in _FLAGS_OF_NEW_ROWS if (value := getattr(layout, flag))}
-        flags |= {flag: value for flag, value in self.derived.items() if flag != "score"}
+        flags |= {flag: value for flag, value in self.derived.items() if flag not in _OF_AUDIT}
+        flags |= {"classes": list(layout.classes)} if layout.classes and not self.column else {}
         return {
             "kind": self.kind,
             "unit_scale": bool(self.unit_scale),
             "classes": self.classes,
+            "lone": self.column is not None,
             "layout": flags | ({} if self.base is None else {"label_base": self.base}),
         }
 
@@ -116,8 +154,10 @@ class Reading:
     def take(self, rows: Array) -> "Reading":
         arrays = {name: getattr(self, name) for name in _BY_ROW if getattr(self, name) is not None}
         shown = {name: texts[rows] for name, texts in self.shown.items()}
-        taken = {name: values[rows] for name, values in arrays.items()}
-        witnesses = [witness._replace(table=witness.table[rows]) for witness in self.witnesses]
+        taken: dict[str, Any] = {name: values[rows] for name, values in arrays.items()}
+        if self.faults is not None and not taken["faults"].any():
+            taken["faults"] = None
+        witnesses = [witness.take(rows) for witness in self.witnesses]
         part = replace(self, rows=self.rows.take(rows), shown=shown, witnesses=witnesses, **taken)
         if self.kind == "probabilities" and "floored" in self.__dict__:
             part.__dict__["floored"] = self.floored.take(rows)  # with what was derived from it

@@ -7,6 +7,7 @@ import numpy as np
 
 from selgap.analysis.ensembles import ensemble
 from selgap.errors import InputError
+from selgap.readers import objections
 from selgap.readers.columns import classes, joins
 from selgap.readers.reading import Reading
 
@@ -34,6 +35,17 @@ def aligned(first: Reading, other: Reading) -> Reading:
     )
 
 
+def check_members(members: Sequence[Reading], audited: float | None = None) -> float:
+    """Their least correlation with the first. In new rows, `audited` is its old value."""
+    first, *others = members
+    ours, seen = objections.shares(first.rows.need_logits()), []
+    for own in others:
+        order = classes.order(own.name, own.classes, first.classes)
+        theirs = objections.shares(own.rows.need_logits())[:, order]
+        seen.append(objections.check_joined(own.name, ours, theirs, first.classes, audited))
+    return min(seen)
+
+
 def ensembled(members: Sequence[Reading]) -> Reading:
     """The mean of the probabilities of members that are `aligned` with the first."""
     first, parts = members[0], []
@@ -49,4 +61,6 @@ def ensembled(members: Sequence[Reading]) -> Reading:
         parts.append(replace(member.rows, logits=logits, labels=labels, predicted=None))
     name = f"Ensemble of {len(members)}"
     notes = [*first.notes, *(member.notes[-1] for member in members[1:])]
-    return replace(first, name=name, rows=ensemble(parts), kind="probabilities", notes=notes)
+    faults = [member.faults for member in members if member.faults is not None]
+    whole = replace(first, name=name, rows=ensemble(parts), kind="probabilities", notes=notes)
+    return replace(whole, column=None, faults=np.max(faults, axis=0) if faults else None)

@@ -8,30 +8,44 @@ from functools import partial
 import numpy as np
 
 from selgap.analysis import stack
+from selgap.analysis.fitted import places_of
 from selgap.analysis.scores import msp
 from selgap.checks import Array
 from selgap.errors import InputError
 from selgap.predictions import NO_CLASS
+from selgap.readers import objections
 from selgap.readers.columns import classes, joins, names
-from selgap.readers.columns.layout import Layout
+from selgap.readers.columns.groups import NO_CLUSTER
+from selgap.readers.columns.layout import Layout, Roles
 from selgap.readers.formats.sheet import Sheet
 from selgap.readers.formats.sources import Source, sheet_of
-from selgap.readers.interpreting import read, read_unlabelled
+from selgap.readers.interpreting import read
 from selgap.readers.reading import Reading, WitnessTable
+from selgap.readers.unlabelled import read_unlabelled
 
 
 def witness(audited: Reading, source: Source, layout: Layout, number: int) -> WitnessTable:
     sheet = sheet_of(source, f"witness {number}", layout.max_gb)
-    layout = _applicable(layout, sheet)
-    return joined(audited, _read(sheet, layout, audited), layout)
+    layout = _applicable(replace(layout, columns=audited.derived.get("columns")), sheet)
+    other = _read(sheet, layout, audited)
+    if other.kind != "confidence" and other.faults is not None:
+        row = int((other.faults != "").argmax())
+        sheet.fail(f"{sheet.place(row)} has {other.faults[row]}. A witness needs them all.")
+    return joined(audited, other, layout)
 
 
-def joined(audited: Reading, other: Reading, layout: Layout) -> WitnessTable:
-    """The opinion of `other` on the audited rows, in their order and with their classes."""
+def joined(
+    audited: Reading, other: Reading, layout: Layout, agreement: float | None = None
+) -> WitnessTable:
+    """The opinion of `other` on the audited rows, in their order and with their classes.
+
+    For new rows, `agreement` is the correlation with the model that the audit saw.
+    """
     rows, note = joins.join(audited.ids, len(audited.rows), other.ids, len(other.rows), other.name)
-    labels = other.rows.labels[rows]
+    labels, correct = other.rows.labels[rows], None
     if not audited.classes:
         table = _right_or_wrong(other)[rows]
+        correct = None if (labels == NO_CLASS).all() else other.rows.correct[rows]
     elif not other.classes:
         raise InputError(
             f"{other.name}: a witness must name a class for each row, as the audited file does. "
@@ -47,7 +61,21 @@ def joined(audited: Reading, other: Reading, layout: Layout) -> WitnessTable:
                 f"{other.name}: its labels differ from those of {audited.name}, as in {key} "
                 f"{row_names[differs.argmax()]}. Give both the same rows and classes, and an `id`."
             )
-    return WitnessTable(other.name, table, other.expectation(layout), note)
+    seen = 0.0
+    if audited.classes and not layout.trust_reading:
+        sides = objections.opinion(audited.rows, table.shape[1]), objections.shares(table)
+        seen = objections.check_joined(other.name, *sides, audited.classes, agreement)
+    elif not layout.trust_reading:  # two models are sure, and right, on much the same rows
+        ours, theirs = (
+            places_of(own) / len(own) for own in (msp(audited.rows), table[:, 0] - table[:, 1])
+        )
+        if correct is not None:
+            ours, theirs = ours + audited.rows.correct, theirs + correct
+        sides = np.column_stack([ours, -ours]), np.column_stack([theirs, -theirs])
+        seen = objections.check_joined(other.name, *sides, [], agreement)
+        seen = seen if correct is None else seen / 2  # new rows show only the confidences
+    expected = other.expectation(layout) | {"agreement": round(seen, 3)}
+    return WitnessTable(other.name, table, expected, note, correct)
 
 
 def opinions(reading: Reading) -> list[Array]:
@@ -80,8 +108,7 @@ def _right_or_wrong(reading: Reading) -> Array:
 
 
 def _read(sheet: Sheet, layout: Layout, audited: Reading) -> Reading:
-    roles = ("label", "correct", "references")
-    if layout.label or layout.correct or any(names.candidates(r, sheet.columns, 2) for r in roles):
+    if Roles(sheet, layout).has("label", "correct", "references", depth=2):
         return read(sheet, layout)
     unread = partial(read_unlabelled, layout=layout, known=audited.classes)
     for kind in ("probabilities", "logits", "confidence"):
@@ -95,7 +122,7 @@ def _applicable(layout: Layout, sheet: Sheet) -> Layout:
     present = {names.plain(name) for name in sheet.columns}
     named = {
         role: name
-        for role in ("label", "predicted", "confidence", "correct", "id")
+        for role in ("label", "predicted", "confidence", "uncertainty", "correct", "id")
         if (name := getattr(layout, role)) and names.plain(name) in present
     }
     patterns = layout.columns.split(",") if layout.columns else []
@@ -109,4 +136,7 @@ def _applicable(layout: Layout, sheet: Sheet) -> Layout:
         outside=layout.outside,
         judge=layout.judge,
         max_gb=layout.max_gb,
+        trust_reading=layout.trust_reading,
+        cluster=NO_CLUSTER,
+        judge_cut_off=layout.judge_cut_off,
     )

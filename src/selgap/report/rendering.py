@@ -11,7 +11,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from selgap.analysis.intervals import Estimate
-from selgap.files import Json
+from selgap.files import FORMULA, Json
 
 Record = dict[str, str | int | float]
 _WIDTH = 96
@@ -50,8 +50,8 @@ def write_csv(file: TextIO, head: Iterable[str], rows: Iterable[Iterable[Any]]) 
 
 
 def _csv_cell(value: Any) -> Any:
-    if isinstance(value, str):  # a spreadsheet would run these as formulas
-        return f"'{value}" if re.match(r"(?![+-]\d[\d.,]*\Z)\s*[=+@-]", value) else value
+    if isinstance(value, str):
+        return f"'{value}" if re.match(FORMULA, value) else value
     return value if isinstance(value, int) else "" if value != value else f"{value:.10g}"
 
 

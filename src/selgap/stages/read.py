@@ -10,12 +10,14 @@ import numpy as np
 from selgap.analysis.copies import repeats
 from selgap.analysis.scores import confidence, msp
 from selgap.errors import InputError
+from selgap.files import Json
 from selgap.pipeline.planning.settings import Read
 from selgap.pipeline.results import read_split, split_file
 from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions
-from selgap.readers.columns.layout import Layout
-from selgap.readers.formats.sheet import Flags, UnclearError
+from selgap.readers.columns.groups import NO_CLUSTER
+from selgap.readers.columns.layout import layout_of
+from selgap.readers.formats.sheet import UnclearError
 from selgap.readers.interpreting import read
 from selgap.readers.reading import Reading
 
@@ -23,17 +25,15 @@ log = logging.getLogger(__name__)
 _MOST_SHARED = 0.1  # real datasets hold a few natural duplicates
 
 
-def run(job: Job[Read]) -> None:
-    flags: Flags = job.settings.flags | {
-        key: tuple(map(str, value if isinstance(value, list) else [value]))
-        for key, value in job.settings.flags.items()
-        if key in ("group", "score", "outside", "where")
-    }
+def run(job: Job[Read]) -> Json:
+    flags = job.settings.flags
     try:
-        reading = read(Path(str(job.hints.path)), Layout(**flags), features=True)
+        layout = layout_of({"cluster": NO_CLUSTER} | flags)
+        reading = read(Path(str(job.hints.path)), layout, features=True)
     except UnclearError as error:
-        remedy = f" If this says what you mean, set `read: {json.dumps(error.flags)}`."
-        raise InputError(f"{error}{(remedy if error.flags else '')}") from None
+        offers = [f"Try `read: {json.dumps(flags | offer)}`." for offer in error.offers]
+        remedy = "Under `read`, a flag such as --label-base is `label_base`."
+        raise InputError("\n".join([f"{error} {remedy}", *error.__notes__, *offers])) from None
     log.info("%s", " ".join([*reading.notes, *reading.warnings]))
     if reading.clusters is not None or (
         reading.ids is not None and len(np.unique(reading.ids)) < len(reading.ids)
@@ -46,6 +46,7 @@ def run(job: Job[Read]) -> None:
     if validation := job.optional_input("validation"):
         _refuse_shared(read_split(validation, "validation"), rows, reading)
     rows.save(split_file(job.folder, job.settings.split))
+    return {"faults": 0 if reading.faults is None else int((reading.faults != "").sum())}
 
 
 def _refuse_shared(fitted_on: Predictions, rows: Predictions, reading: Reading) -> None:

@@ -1,6 +1,7 @@
 """Split a model's own gap with the help of the study's other models, and of any votes."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -40,7 +41,10 @@ def _measure(job: Job[Witness]) -> None:
     scores, verdict = score_of(job)(rows), _verdict(rows, tables)
     is_alone = job.settings.bootstrap_all  # otherwise the interval is over seeds
     bootstrap = Bootstrap(rows.ids, job.settings.draws if is_alone else 4, population)
-    terms = witnessed.budget(scores, rows.correct, verdict, verdict.best == rows.labels, bootstrap)
+    split = partial(witnessed.budget, scores, rows.correct, verdict, verdict.best == rows.labels)
+    of_gap, of_risk = split(bootstrap), split(bootstrap, "aurc")
+    terms = {f"witnessed_{term}": of_gap[term] for term in _TERMS}
+    terms |= {"risk_of_model": of_risk["capacity"], "risk_left": of_risk["left"]}
     places, curves = thinned_places(len(rows)), _curves(rows, scores, verdict)
     further = {f"witnessed_{term}": curve[places] for term, curve in curves.items()}
     further["gap"] = evaluate(scores, rows.correct).curve.gap[places]
@@ -49,8 +53,8 @@ def _measure(job: Job[Witness]) -> None:
     replace(
         measured,
         metrics={**measured.metrics, "witnesses": len(tables)}
-        | {f"witnessed_{term}": terms[term].value for term in _TERMS},
-        draws={**measured.draws} | {f"witnessed_{t}": terms[t].draws for t in _TERMS if is_alone},
+        | {name: own.value for name, own in terms.items()},
+        draws={**measured.draws} | {name: own.draws for name, own in terms.items() if is_alone},
         curves={**measured.curves, **further},
     ).save(job.folder)
 

@@ -50,6 +50,7 @@ def test_a_new_kind_of_promise_is_one_value():
     alarms = PromiseKind(
         "alarms",
         "At most {share} of the others are accepted as `{name}`.",
+        "Failures",
         "of all",
         limits_failures=True,
         is_by_class=True,
@@ -69,7 +70,8 @@ def test_a_miss_by_hand():
     prob = [0.01, 0.02, 0.03, *[0.9] * 35, *[0.001] * 50]
     rows = {"prob_fraud": prob, "label": ["fraud"] * 38 + ["fine"] * 50}
     policy = library.audit(rows, miss={"Fraud": 0.1}).policy
-    assert policy.accept([0.01, 0.0199, 0.02, 0.49, 0.51]).tolist() == [1, 1, 0, 0, 1]
+    # Midway between 0.01 and 0.02 in log-odds. New rows are rounded as the audited ones were.
+    assert policy.accept([0.01, 0.014, 0.015, 0.49, 0.51]).tolist() == [1, 1, 0, 0, 1]
 
 
 def test_coverage_by_hand():
@@ -77,7 +79,7 @@ def test_coverage_by_hand():
     rows = {"confidence": np.arange(20, 0, -1) / 20, "correct": [1] * 14 + [0] * 6}
     certified = library.audit(rows, coverage=0.5).to_dict()["policy"]
     assert (certified["threshold"], certified["coverage"], certified["error_rate"]) == (
-        0.35,
+        approx(0.325, abs=1e-4),
         0.7,
         0,
     )
@@ -118,12 +120,12 @@ def test_small_and_unknown_groups_are_deferred():
         "policy"
     ]
     tiny = certified["by_group"]["tiny"]
-    # The fewest n for which 0.95 ** (n - 1) is at most a third of 0.1.
-    assert (tiny["coverage"], tiny["rows_needed"], tiny["unmet"]) == (0, 68, ["--coverage 0.5"])
+    # The fewest n for which 0.95 ** n is at most a third of 0.1.
+    assert (tiny["coverage"], tiny["rows_needed"], tiny["unmet"]) == (0, 67, ["--coverage 0.5"])
     new = pd.DataFrame({"prob_fraud": 0.0001234, "Site": ["NORTH ", "south", "tiny", "east"]})
     _, out, err = selgap("apply", POLICY, saved(new, "new.csv"))
     assert list(pd.read_csv(io.StringIO(out)).decision) == ["accept", "accept", "defer", "defer"]
-    assert "`east`" in err
+    assert "Deferred 1 rows that have a group that the audit never saw" in err
     assert "each `site`" in refusal("apply", POLICY, saved(new[["prob_fraud"]], "bare.csv"))
 
 

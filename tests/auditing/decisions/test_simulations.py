@@ -1,15 +1,20 @@
 """Each promise fails in at most `delta` of 1,000 draws from a population whose truth is known."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.stats import binom
 
 from selgap.analysis.scores import msp
+from selgap.auditing import certifying
 from selgap.auditing.decisions.certification import Task, certified_rules
 from selgap.auditing.decisions.promises import Cases, accepts
+from selgap.auditing.request import Request, readings
 from selgap.predictions import Predictions
+from selgap.readers.columns.layout import Layout
+from selgap.readers.formats.sources import sheet_of
 
 from populations import as_cases, certified, flags_of, fraud, is_broken
 
@@ -25,8 +30,8 @@ def rules(promises, cases, groups=None, slots=3):
         flags_of(promises).promises(lambda name: int(name == "fraud")), 0.1, slots, None, True
     )
     rows = len(cases.labels)
-    fitting, certifying = np.split(np.arange(rows), [rows // 3 * (task.needs_fitting or slots > 3)])
-    tested = certified_rules(task, cases, groups, fitting, certifying)
+    parts = np.split(np.arange(rows), [rows // 3 * (task.needs_fitting or slots > 3)])
+    tested = certified_rules(task, cases, groups, *parts)
     return {name: outcome.rule for name, outcome in tested.outcomes.items()}
 
 
@@ -90,7 +95,7 @@ def test_misses_among_many_classes_hold_and_spare_the_unrelated_ones():
         )
 
     rng, broken, kept = np.random.default_rng(0), 0, []
-    scores, answers, labels, _ = draw(rng, 100_000)
+    scores, answers, labels, *_ = draw(rng, 100_000)
     for _ in range(DRAWS):
         accepted = accepts(
             rules({"miss": {0: 0.05}}, draw(rng, 3000), slots=5)[""], scores, answers
@@ -106,14 +111,14 @@ def test_misses_among_many_classes_hold_and_spare_the_unrelated_ones():
 def test_clusters_count_once():
     rng, broken = np.random.default_rng(0), Counter()
     judged, customers = world(rng, 50_000, 0.3), np.repeat(np.arange(200), 5)
-    for cluster in ["customer"] * DRAWS + [None] * 100:
+    for cluster in [None] * DRAWS + ["none"] * 100:
         rows = {key: values[customers] for key, values in fraud(rng, 200, 0.3).items()}
         rows["prob_fraud"] *= rng.uniform(0.999, 1, len(customers))
         policy = certified(rows | {"customer": customers}, cluster, **MISS)
         rule = [policy.by_class.get(name, policy.threshold) for name in ("fine", "fraud")]
         broken[cluster] += judged(MISS, np.array(rule, float))[0]
-    assert broken["customer"] <= MOST_BROKEN
-    assert broken[None] > 18  # of 100, where each customer counts five times
+    assert broken[None] <= MOST_BROKEN
+    assert broken["none"] > 18  # of 100, where each customer counts five times
 
 
 @slow
@@ -134,3 +139,49 @@ def test_the_risk_holds_where_the_audit_chooses_and_fits_the_learned_score():
         scores[policy.score] += accepted.any()
     assert broken <= MOST_BROKEN
     assert scores["learned"] > DRAWS / 2
+
+
+@pytest.mark.parametrize(
+    "promises", [{"risk": 0.1}, pytest.param({"risk": 0.1, "coverage": 0.1}, marks=slow)]
+)
+def test_long_and_hard_documents_do_not_break_the_rate_over_all_rows(promises):
+    def draw(rng, documents):  # a tenth are twenty times as long, and have more errors
+        is_long = rng.random(documents) < 0.1
+        clusters = np.repeat(np.arange(documents), np.where(is_long, 40, 2))
+        scores = rng.random(len(clusters))
+        chance = (1 - scores) * np.where(is_long, rng.uniform(0.2, 0.8, documents), 0.1)[clusters]
+        is_wrong = rng.random(len(scores)) < chance
+        return Cases(scores, np.zeros(len(scores), int), 1 * is_wrong, None, clusters)
+
+    rng, broken, coverage = np.random.default_rng(0), Counter(), []
+    task, population = Task(flags_of(promises).promises(int), 0.1, 1), draw(rng, 30_000)
+    for has_clusters in [True] * DRAWS + [False] * 50:
+        cases = draw(rng, 900)
+        firsts = np.unique(cases.clusters, return_index=True)[1]
+        parts = np.split(firsts, [300 * task.needs_fitting])
+        cases = cases if has_clusters else cases._replace(clusters=None)
+        rule = certified_rules(task, cases, None, *parts).outcomes[""].rule
+        accepted = accepts(rule, population.scores, population.answers)
+        broken[has_clusters] += accepted.any() and population.labels[accepted].mean() > 0.1
+        coverage += [accepted.mean()] * has_clusters
+    assert broken[True] <= MOST_BROKEN
+    assert broken[False] > 45  # of 50, by one row of each document alone
+    assert np.mean(coverage) > 0.3  # the true limit is 0.53
+
+
+def test_the_score_is_chosen_without_the_certifying_rows():
+    # On the certifying rows `mine` is perfect, and on the others it is noise.
+    rng = np.random.default_rng(0)
+    confidence = rng.random(2000)
+    rows = {"confidence": confidence, "correct": rng.random(2000) < 0.5 + confidence / 2}
+    request = Request([rows], Layout(score=("mine",)), flags_of({"risk": 0.1}))
+    rows["mine"] = rng.random(2000)
+    reading = readings(request, [sheet_of(rows, "data")])[0]
+    tested = certifying.certified(reading, request, None).rows
+    for part, expected in ((tested, False), (np.setdiff1d(np.arange(2000), tested), True)):
+        mine = reading.rows.scores["mine"].copy()
+        mine[part] += 9 * np.where(reading.rows.correct[part], 1, -1)
+        planted = replace(reading, rows=replace(reading.rows, scores={"mine": mine}))
+        chosen = certifying.certified(planted, request, None)
+        assert np.array_equal(chosen.rows, tested)
+        assert (chosen.score != "confidence" and bool(chosen.parameters)) == expected

@@ -11,10 +11,13 @@ from scipy.stats import binom, ks_2samp
 import selgap as library
 from selgap.analysis.shift import ks_test, sketch
 from selgap.auditing.decisions.evidence import log_evidence
+from selgap.auditing.decisions.promises import Cases
+from selgap.auditing.monitoring.batches import MonitoredBatch
+from selgap.auditing.monitoring.shift import latest
 from selgap.auditing.monitoring.watch import monitor
 
 from command import frame, refusal, saved, selgap
-from populations import fraud
+from populations import certified, fraud
 
 FORMATS = Path(__file__).parents[2] / "formats"
 
@@ -37,7 +40,7 @@ def watched(*tables, flags=(), policy="policy.json"):
     status, out, err = selgap("monitor", policy, *paths, *flags, "--json")
     assert status in (0, 1), err
     monitored = json.loads(out)
-    assert status == (monitored["verdict"] != "steady")
+    assert status == (monitored["verdict"] in ("shifted", "violated"))
     return monitored
 
 
@@ -60,11 +63,15 @@ def test_daily_looks_over_a_year_keep_false_alarms_within_alpha():
     rng, checks = np.random.default_rng(0), np.full(365, 50)
     years = rng.binomial(50, 0.1, (2000, 365))
     assert np.mean([log_evidence(year, checks, 0.1).max() >= np.log(20) for year in years]) <= 0.05
-    # And through the monitor itself, where the error rate is exactly at the limit.
+
+
+@pytest.mark.slow
+def test_the_monitor_itself_keeps_them_where_the_error_rate_is_at_the_limit():
+    rng = np.random.default_rng(0)
     policy = library.audit({"confidence": [0.9] * 500, "correct": [1] * 500}, risk=0.1).policy
     verdicts = [
-        monitor(policy, [{"confidence": np.full(50, 0.9), "correct": day} for day in year]).verdict
-        for year in rng.random((30, 365, 50)) >= 0.1
+        monitor(policy, [{"confidence": np.full(150, 0.9), "correct": day} for day in year]).verdict
+        for year in rng.random((30, 100, 150)) >= 0.1
     ]
     assert verdicts.count("violated") <= binom.ppf(0.99, 30, 0.05)
     assert "shifted" not in verdicts
@@ -86,16 +93,21 @@ def test_the_distance_is_scipys_and_ignores_a_change_of_precision():
     assert ks_test(sketch(tied), 900, tied.astype(np.float32))[0] == 0
 
 
-def test_the_three_verdicts():
+def test_the_four_verdicts():
     certify(payments(0, 8000), miss={"fraud": 0.1})
     steady = watched(payments(1), payments(2).drop(columns="label"))
     assert (steady["verdict"], steady["checks"]) == ("steady", 4000)
     assert "no proof" in steady["explanation"]
-    assert "taken as a random sample" in steady["notes"][0]
+    assert "count as a random sample" in steady["notes"][0]
     moved = payments(2, distance=1.5).drop(columns="label")
     assert watched(*(payments(seed) for seed in range(3, 12)), moved)["shift"]["batches"] <= 4
     assert watched(moved)["verdict"] == "shifted"
-    assert watched(moved, flags=["--min-shift", 0.9])["verdict"] == "steady"
+    assert watched(moved, flags=["--min-shift", 0.9])["verdict"] == "unchecked"
+    later = [payments(seed).drop(columns="label") for seed in range(3, 6)]
+    assert watched(payments(1), *later)["verdict"] == "unchecked"
+    assert watched(moved, *later)["verdict"] == "unchecked"  # the shift has passed
+    checks = steady["promises"][0]
+    assert binom.cdf(checks["failures"][0], checks["recent"], checks["unnoticed"]) == approx(0.05)
     assert watched(payments(1), payments(2, fooled=0.2), payments(3))["verdict"] == "violated"
 
 
@@ -114,12 +126,13 @@ def test_labels_of_the_deferred_rows_cannot_hide_misses():
     decided = pd.read_csv(io.StringIO(printed))
     assert list(decided.groupby("decision").spot_check.mean()) == approx([0.1, 0.1], abs=0.02)
     labels = rows.label.where((decided.decision == "defer") | (decided.spot_check == 1))
-    assert watched(rows.assign(label=labels))["verdict"] == "steady"
+    unmarked = saved(rows.assign(label=labels), "unmarked.csv")
+    assert "no random sample" in refusal("monitor", "policy.json", unmarked)
     merged = watched(rows.assign(label=labels, spot_check=decided.spot_check))
     assert (merged["verdict"], merged["checks"]) == ("violated", decided.spot_check.sum())
     assert watched(decided.assign(label=labels))["promises"] == merged["promises"]
     pending = watched(decided.assign(label=labels.where(decided.decision == "defer")))
-    assert "have no label" in pending["warnings"][0]
+    assert (pending["verdict"], pending["checks"]) == ("unchecked", 0)
     other = saved(decided.assign(decision="accept"), "other.csv")
     assert "not what this policy decides" in refusal("monitor", "policy.json", other)
 
@@ -146,9 +159,59 @@ def test_clusters_and_repeated_batches_count_once():
     rows = payments(0).assign(customer=np.arange(4000))
     certify(rows, miss={"fraud": 0.1}, cluster="customer")
     one_victim = pd.DataFrame({"prob_fraud": [1e-4] * 30, "label": "fraud", "customer": 7})
-    assert watched(one_victim, one_victim)["checks"] == 1
+    assert watched(one_victim, one_victim)["checks"] == 2
+    fooled = [payments(seed, fooled=0.5).assign(customer=np.arange(4000)) for seed in (2, 3)]
+    assert watched(payments(1).assign(customer=np.arange(4000)), *fooled)["verdict"] == "violated"
     assert watched(one_victim.drop(columns="customer"))["verdict"] == "violated"
     assert "count twice" in refusal("monitor", "policy.json", saved(rows, "a.csv"), "a.csv")
+
+
+def test_a_column_correct_counts_where_it_can():
+    certify(payments(0), miss={"fraud": 0.1})
+    assert watched(payments(1).drop(columns="label").assign(correct=0))["verdict"] == "violated"
+    new = frame(977, 1).drop(columns="label").assign(correct=0)
+    certify(frame(2000), risk=0.2)
+    assert watched(new)["verdict"] == "violated"
+    certify(frame(2000), miss={"cat": 0.1})
+    assert watched(new)["verdict"] == "unchecked"
+
+
+def days(policy, rng, rows):
+    """A year of batches, as the test for shift sees them."""
+    every = np.ones(rows, bool)
+    return [
+        MonitoredBatch(
+            "", Cases(own, every, every), own >= policy.threshold, *[every] * 3, None, False, []
+        )
+        for own in rng.normal(size=(365, rows))
+    ]
+
+
+def normal_policy(rng, rows):
+    """It accepts about 16% of the rows."""
+    scores = rng.normal(size=rows)
+    return certified({"confidence": scores, "correct": scores > 1}, risk=0.02)
+
+
+@pytest.mark.slow
+def test_daily_looks_say_shifted_in_few_years_without_a_shift():
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(300):
+        policy = normal_policy(rng, 2000)
+        year = days(policy, rng, 200)
+        alarms += any(
+            latest(policy, year[:day]).shifted for day in (1, 2, 4, 8, 16, 32, 64, 128, 365)
+        )
+    assert alarms <= 0.05 * 300
+
+
+def test_a_fall_from_16_to_13_percent_is_found():
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        policy = normal_policy(rng, 10_000)
+        new = {"confidence": rng.normal(-0.13, 1, 30_000)}
+        assert policy.accept(new).mean() == approx(0.13, abs=0.01)
+        assert monitor(policy, [new]).verdict == "shifted"
 
 
 def test_labels_are_read_as_in_the_audit():
@@ -167,7 +230,9 @@ def test_labels_are_read_as_in_the_audit():
 
 def test_a_first_version_policy_is_tested_by_its_share():
     monitored = watched(
-        frame(2000, kind="logit", scale=0.2).drop(columns="label"),
+        frame(2000, kind="logit", scale=0.2)
+        .drop(columns="label")
+        .set_axis(["logit_0", "logit_1", "logit_2", "id"], axis=1),
         policy=FORMATS / "policy-1/msp.json",
     )
     assert (monitored["verdict"], monitored["shift"]["ks"]) == ("shifted", None)

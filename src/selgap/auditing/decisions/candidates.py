@@ -47,8 +47,8 @@ def candidates(
 
 def cheapest(fitting: Cases, review_cost: float, slots: int) -> Array:
     """The rule of lowest cost. Classes that are rarely predicted share one threshold."""
-    assert fitting.costs is not None
-    excess = fitting.costs - review_cost
+    fitting = fitting.take(~np.isnan(fitting.scores))
+    excess = np.asarray(fitting.costs) - review_cost
     answers = np.minimum(fitting.answers, slots - 1)
     sizes = np.bincount(answers, minlength=slots)
     has_own = sizes >= _FEWEST_FOR_OWN_COST
@@ -61,12 +61,18 @@ def cheapest(fitting: Cases, review_cost: float, slots: int) -> Array:
 
 def with_capacity(rule: Array, fitting: Cases, capacity: Promise) -> Array:
     """The rule, lowered as far as it must be to accept safely that share of the rows."""
-    for threshold in [np.nan, *np.quantile(fitting.scores, np.linspace(1, 0, 201), method="lower")]:
+    for threshold in [np.nan, *ladder(fitting.scores)[::-1]]:
         lowered = np.fmin(rule, threshold)
         accepted = accepts(lowered, fitting.scores, fitting.answers)
         if _margin(*capacity.tally(fitting, accepted), capacity.allowed) >= _SAFE_MARGIN:
             return lowered
     return np.full(len(rule), -np.inf)
+
+
+def ladder(scores: Array) -> Array:
+    """Up to 200 of the scores, evenly spaced from the lowest up."""
+    known = np.sort(scores[~np.isnan(scores)])
+    return np.unique(known[np.linspace(0, len(known) - 1, min(len(known), 200)).astype(int)])
 
 
 class _Limit:

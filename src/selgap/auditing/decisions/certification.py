@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
-from selgap.analysis.certificates import certify
-from selgap.auditing.decisions.candidates import candidates, cheapest, with_capacity
+from selgap.analysis.certificates import certified_thresholds, clustered_tail, midway
+from selgap.auditing.decisions.candidates import candidates, cheapest, ladder, with_capacity
 from selgap.auditing.decisions.promises import Cases, Promise, accepts, accepts_by_group
 from selgap.checks import Array
+
+_FEWEST_FOR_STARTS = 20
 
 
 @dataclass(frozen=True)
@@ -67,40 +69,46 @@ class Tested(NamedTuple):
 def certified_rules(
     task: Task, cases: Cases, groups: Array | None, fitting: Array, certifying: Array
 ) -> Tested:
-    """`fitting` and `certifying` are the places of two separate sets of rows."""
-    tested, seen = cases.take(certifying), cases.take(fitting)
+    """`fitting` and `certifying` are the places of two separate sets of rows.
+
+    Where the `cases` have clusters, those sets hold one random row of each.
+    """
+    tested, parts = cases.take(certifying), [fitting, certifying]
+    if cases.clusters is not None:
+        parts.append(np.flatnonzero(np.isin(cases.clusters, cases.clusters[certifying])))
     if groups is None:
-        outcomes = {"": _certified(task, seen, tested)}
+        outcomes = {"": _certified(task, *map(cases.take, parts))}
     else:
-        outcomes = _by_group(task, seen, groups[fitting], tested, groups := groups[certifying])
+        outcomes, groups = _by_group(task, cases, groups, parts), groups[certifying]
     rules = {name: outcome.rule for name, outcome in outcomes.items()}
     return Tested(outcomes, tested, groups, accepts_by_group(rules, *tested[:2], groups))
 
 
-def _certified(task: Task, fitting: Cases, certifying: Cases) -> Outcome:
+def _certified(
+    task: Task, fitting: Cases, certifying: Cases, whole: Cases | None = None
+) -> Outcome:
+    """`whole` holds all the rows of the certifying rows' clusters."""
     if shortage := _shortage(task, certifying):
         return Outcome(np.full(task.slots, np.nan), shortage[0], shortage)
     # Among many classes, the fitting rows show which predictions hide the misses.
     are_misses = {promise.kind.fails for promise in task.promises} == {"of all"}
     is_helped = task.slots > 3 and task.are_log_odds and are_misses
     if not task.needs_fitting and not (is_helped and len(fitting.scores)):
-        return _alone(task, certifying)
+        return _alone(task, fitting, certifying, whole)
     if not len(fitting.scores):
         return Outcome(np.full(task.slots, np.nan))
-    outcome = _in_sequence(task, fitting, certifying)
+    outcome = _in_sequence(task, fitting, certifying, whole)
     others = [promise for promise in task.promises if promise.kind.is_about_errors]
     if outcome.defers_all and 0 < len(others) < len(task.promises):
-        relaxed = _in_sequence(replace(task, promises=others), fitting, certifying)
+        relaxed = _in_sequence(replace(task, promises=others), fitting, certifying, whole)
         possible = accepts(relaxed.rule, certifying.scores, certifying.answers).mean()
         return Outcome(outcome.rule, relaxed.binding or outcome.binding, possible=float(possible))
     return outcome
 
 
-def _by_group(
-    task: Task, fitting: Cases, seen_groups: Array, certifying: Cases, groups: Array
-) -> dict[str, Outcome]:
+def _by_group(task: Task, cases: Cases, groups: Array, parts: list[Array]) -> dict[str, Outcome]:
     """A rule for each group. The groups that have enough rows to be tested share `delta`."""
-    names, sizes = np.unique(groups, return_counts=True)
+    names, sizes = np.unique(groups[parts[1]], return_counts=True)
     tested = max(
         count
         for count, size in enumerate(np.sort(sizes)[::-1], 1)
@@ -108,11 +116,10 @@ def _by_group(
     )
     shared, outcomes = replace(task, delta=task.delta / tested), {}
     for rank, at in enumerate(np.argsort(-sizes, kind="stable")):
-        own = certifying.take(groups == names[at])
-        seen = fitting.take(seen_groups == names[at])
+        own = (cases.take(rows[groups[rows] == names[at]]) for rows in parts)
         # One more group would have made every share of delta smaller.
         own_task = shared if rank < tested else replace(task, delta=task.delta / (tested + 1))
-        outcomes[str(names[at])] = _certified(own_task, seen, own)
+        outcomes[str(names[at])] = _certified(own_task, *own)
     return dict(sorted(outcomes.items()))
 
 
@@ -125,43 +132,60 @@ def _shortage(task: Task, cases: Cases) -> tuple[Promise, int, int] | None:
     return None
 
 
-def _alone(task: Task, cases: Cases) -> Outcome:
-    (promise,), delta = task.promises, task.delta
+def _alone(task: Task, fitting: Cases, cases: Cases, whole: Cases | None) -> Outcome:
+    (promise,) = task.promises
     at_stake = promise.at_stake(task.slots)
-    exposed = cases.take(at_stake[np.minimum(cases.answers, task.slots - 1)])
-    threshold = np.nan
-    if promise.kind.fails == "if deferred":
-        ordered = np.append(np.sort(cases.scores)[::-1], -np.inf)
-        tails = bdtrc(np.arange(len(ordered)), len(cases.scores), promise.limit)
-        threshold = ordered[(tails > delta).sum()]
-    elif promise.kind.fails == "of all":
-        total = int(promise.counted(cases).sum())
-        allowed = (bdtr(np.arange(total), total, promise.allowed) <= delta).sum() - 1
-        is_failure = promise.counted(exposed) & (exposed.answers != exposed.labels)
-        missed = np.sort(exposed.scores[is_failure])[::-1]
-        if allowed >= len(missed):
-            threshold = -np.inf
-        elif missed[allowed] < np.inf:
-            threshold = np.nextafter(np.float64(missed[allowed]), np.inf)
-    elif len(exposed.scores):
-        correct = exposed.answers == exposed.labels
-        lowest = certify(exposed.scores, correct, promise.allowed, delta).threshold
-        threshold = np.nan if lowest is None else lowest
-    rule = np.where(at_stake, threshold, -np.inf)
+    others, exposed = (
+        own.take(at_stake[np.minimum(own.answers, task.slots - 1)] & ~np.isnan(own.scores))
+        for own in (fitting, cases)
+    )
+    passed = _passed_alone(promise, task.delta, others.scores, exposed, cases)
+    for threshold in [*passed[:: 1 + len(passed) // 200], *passed[-1:], np.nan]:
+        rule = np.where(at_stake, threshold, -np.inf)
+        if _clustered_p_value(promise, rule, whole) <= task.delta:
+            break
     return Outcome(rule, None if accepts(rule, cases.scores, cases.answers).all() else promise)
 
 
-def _in_sequence(task: Task, fitting: Cases, cases: Cases) -> Outcome:
+def _passed_alone(
+    promise: Promise, delta: float, others: Array, exposed: Cases, cases: Cases
+) -> Array:
+    """The certified thresholds of the `exposed` rows' classes, the best first."""
+    scores, is_wrong = exposed.scores, exposed.answers != exposed.labels
+    if promise.kind.fails == "of accepted":
+        starts = others if len(others) >= _FEWEST_FOR_STARTS else None
+        return certified_thresholds(scores, ~is_wrong, promise.allowed, delta, starts)[::-1]
+    steps = ladder(scores)
+    if promise.kind.fails == "if deferred":
+        tails = bdtrc(np.arange(len(scores)), len(cases.scores), promise.limit)
+        lowest = np.append(np.sort(scores)[::-1], -np.inf)[(tails > delta).sum()]
+        if bdtr(len(cases.scores) - len(scores), len(cases.scores), promise.allowed) > delta:
+            return np.empty(0)  # too many rows cannot be scored
+        return midway(np.array([lowest, *steps[steps < lowest][::-1], -np.inf]), scores)
+    total = int(promise.counted(cases).sum())
+    allowed = (bdtr(np.arange(total), total, promise.allowed) <= delta).sum() - 1
+    missed = np.sort(scores[promise.counted(exposed) & is_wrong])[::-1].astype(float)
+    if allowed >= len(missed):
+        return midway(np.append(-np.inf, steps), scores)
+    above = np.append(np.nextafter(missed[allowed], np.inf), steps[steps > missed[allowed]])
+    return midway(above, scores) if missed[allowed] < np.inf else np.empty(0)
+
+
+def _in_sequence(task: Task, fitting: Cases, cases: Cases, whole: Cases | None) -> Outcome:
     floor = np.full(task.slots, -np.inf)
     if task.review_cost is not None:
         floor = cheapest(fitting, task.review_cost, task.slots)
         for promise in task.promises:
             if not promise.kind.is_about_errors:
                 floor = with_capacity(floor, fitting, promise)
-    passed = np.full(task.slots, np.nan)
-    for rule in candidates(fitting, task.promises, floor, task.are_log_odds):
+    passed, known = np.full(task.slots, np.nan), np.unique(fitting.scores)
+    for candidate in candidates(fitting, task.promises, floor, task.are_log_odds):
+        rule = midway(candidate, known)
         accepted = accepts(rule, cases.scores, cases.answers)
-        p_values = [_p_value(promise, rule, cases, accepted) for promise in task.promises]
+        p_values = [
+            max(_p_value(promise, rule, cases, accepted), _clustered_p_value(promise, rule, whole))
+            for promise in task.promises
+        ]
         if max(p_values, default=0) > task.delta:
             return Outcome(passed, task.promises[int(np.argmax(p_values))])
         passed = rule
@@ -169,8 +193,19 @@ def _in_sequence(task: Task, fitting: Cases, cases: Cases) -> Outcome:
     return Outcome(passed, next(iter(closed), None))
 
 
+def _cannot_break(promise: Promise, rule: Array) -> bool:
+    return promise.kind.is_about_errors and bool(np.isnan(rule[promise.at_stake(len(rule))]).all())
+
+
 def _p_value(promise: Promise, rule: Array, cases: Cases, accepted: Array) -> float:
-    """The exact binomial tail. A rule that cannot break the promise needs no evidence."""
-    is_safe = np.isnan if promise.kind.is_about_errors else np.isneginf
-    is_certain = is_safe(rule[promise.at_stake(len(rule))]).all()
-    return 0.0 if is_certain else float(bdtr(*promise.tally(cases, accepted), promise.allowed))
+    """The exact binomial tail."""
+    if _cannot_break(promise, rule):
+        return 0.0
+    return float(bdtr(*promise.tally(cases, accepted), promise.allowed))
+
+
+def _clustered_p_value(promise: Promise, rule: Array, whole: Cases | None) -> float:
+    if whole is None or whole.clusters is None or _cannot_break(promise, rule):
+        return 0.0
+    failures = promise.failures(whole, accepts(rule, whole.scores, whole.answers))
+    return clustered_tail(*failures, whole.clusters, promise.allowed)

@@ -26,6 +26,7 @@ class PromiseKind:
 
     flag: str
     sentence: str
+    rate: str  # the name of the share of failures
     fails: Literal["of accepted", "of all", "if deferred"]
     limits_failures: bool  # or else it is a least share of successes
     is_by_class: bool = False
@@ -50,12 +51,14 @@ class PromiseKind:
 RISK = PromiseKind(
     flag="risk",
     sentence="At most {share} of the accepted predictions are wrong.",
+    rate="Errors among the accepted",
     fails="of accepted",
     limits_failures=True,
 )
 MISS = PromiseKind(
     flag="miss",
     sentence="At most {share} of the true `{name}` cases are accepted as something else.",
+    rate="Missed {name}",
     fails="of all",
     limits_failures=True,
     is_by_class=True,
@@ -65,6 +68,7 @@ MISS = PromiseKind(
 PRECISION = PromiseKind(
     flag="precision",
     sentence="At least {share} of the accepted predictions of `{name}` are right.",
+    rate="Errors among the accepted {name}",
     fails="of accepted",
     limits_failures=False,
     is_by_class=True,
@@ -74,6 +78,7 @@ PRECISION = PromiseKind(
 COVERAGE = PromiseKind(
     flag="coverage",
     sentence="At least {share} of all cases are handled without review.",
+    rate="Deferred",
     fails="if deferred",
     limits_failures=False,
     key="least_coverage",  # `coverage` is the share that was accepted

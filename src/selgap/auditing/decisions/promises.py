@@ -8,22 +8,31 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from selgap.analysis.certificates import fewest
 from selgap.auditing.decisions.kinds import KINDS, PromiseKind
 from selgap.checks import Array
 from selgap.errors import InputError
 
 
 class Cases(NamedTuple):
-    """Scored predictions with their labels. `costs` is what accepting each one would cost."""
+    """Scored predictions with their labels. `costs` is what accepting each one would cost.
+
+    A row that cannot be scored has the score NaN, and is always deferred.
+    """
 
     scores: Array
     answers: Array
     labels: Array
     costs: Array | None = None
+    clusters: Array | None = None
+
+    @property
+    def ranking(self) -> Array:
+        return np.where(np.isnan(self.scores), -np.inf, self.scores)
 
     def take(self, rows: Array) -> "Cases":
-        costs = None if self.costs is None else self.costs[rows]
-        return Cases(self.scores[rows], self.answers[rows], self.labels[rows], costs)
+        further = (None if own is None else own[rows] for own in (self.costs, self.clusters))
+        return Cases(self.scores[rows], self.answers[rows], self.labels[rows], *further)
 
 
 @dataclass(frozen=True)
@@ -45,12 +54,17 @@ class Promise:
 
     def tally(self, cases: Cases, accepted: Array) -> tuple[int, int]:
         """The number of failures, and of the rows that they are a share of."""
+        failed, counted = self.failures(cases, accepted)
+        return int(failed.sum()), int(counted.sum())
+
+    def failures(self, cases: Cases, accepted: Array) -> tuple[Array, Array]:
+        """The rows that fail it, and those that it is about."""
         counted = self.counted(cases)
         if self.kind.fails == "of accepted":
             counted = counted & accepted
         wrong = cases.answers != cases.labels
         failed = accepted & wrong if self.kind.is_about_errors else ~accepted
-        return int((counted & failed).sum()), int(counted.sum())
+        return counted & failed, counted
 
     def at_stake(self, slots: int) -> Array:
         """For each predicted class, whether accepting it can break the promise."""
@@ -58,13 +72,16 @@ class Promise:
 
     def rows_needed(self, delta: float) -> int:
         """The fewest counted rows that can certify it. That few must hold no failure."""
-        sets_threshold = self.kind.fails == "of accepted"
-        return math.ceil(math.log(delta) / math.log1p(-self.allowed)) + sets_threshold
+        return fewest(self.allowed, delta)
 
     def flag(self, classes: Sequence[str]) -> str:
         """As it is asked for on the command line."""
         target = f"{classes[self.target]}=" if self.kind.is_by_class else ""
         return f"--{self.kind.flag} {target}{self.limit:g}"
+
+    def rate_name(self, classes: Sequence[str]) -> str:
+        """What its failures are called, at the head of a column or on an axis."""
+        return self.kind.rate.format(name=classes[self.target] if self.kind.is_by_class else "")
 
     def sentence(self, classes: Sequence[str]) -> str:
         name = classes[self.target] if self.kind.is_by_class else ""

@@ -1,26 +1,16 @@
 """The causes of the gap as tables: its budgets, and the classes, groups and rows that make it."""
 
 from selgap.auditing.findings import Findings, GapPart
-from selgap.report.rendering import Table, number, with_interval
+from selgap.report.rendering import Table, with_interval
 
-_WITNESSED = {
+_TERMS = {
     "ranking": "a better score removes this",
-    "capacity": "a better model removes this",
+    "model": "a better model removes this",
     "left": "these witnesses remove none of this",
-    "gap": "their sum, the E-AURC",
-}
-_BY_VOTES = {
-    "noise": "left by a perfect model and score",
-    "capacity": "owed to the model",
-    "ranking": "owed to the score",
-    "residual": "labels minus votes",
-    "gap": "their sum, the E-AURC",
-    "eps_bayes": "noise among accepted rows",
-    "eps_approx": "what a perfect model buys",
-    "eps_rank": "what a perfect score buys",
+    "aurc": "their sum, the AURC",
 }
 NO_WITNESS = (
-    "To split the gap into its causes, give a witness: another model's predictions for the same "
+    "To split the risk into its causes, give a witness: another model's predictions for the same "
     "rows (--witness), several labels a row (--votes), or a column of `features`."
 )
 
@@ -28,46 +18,25 @@ NO_WITNESS = (
 def budget(findings: Findings) -> Table:
     if not (split := findings.witnessed):
         caption = NO_WITNESS.replace("`", "")
-        if findings.recoverable and findings.recoverable.low > 0:
-            caption += f" The learned score removes {with_interval(findings.recoverable)} of it."
         return Table("Error budget", caption, [])
+    total = findings.own.metrics["aurc"]
     rows = [
         {
             "Term": term,
-            "Area": with_interval(getattr(split, term)),
-            "Share": f"{getattr(split, term).value / split.gap.value:z.0%}"
-            if split.gap.value
-            else "",
+            "Area": with_interval(own) if (own := split.risk[term]) else "not measurable",
+            "Share": f"{own.value / total:z.0%}" if own and total else "",
             "Meaning": meaning,
         }
-        for term, meaning in _WITNESSED.items()
+        for term, meaning in _TERMS.items()
     ]
     caption = (
-        f"The model's own gap, split by these witnesses: {', '.join(split.witnesses)}. "
-        "What is left is label noise, plus whatever they all get wrong together. A term can be "
-        "slightly negative by chance."
+        "The AURC is the error rate among the accepted rows, averaged over all thresholds. Here it "
+        f"is split by these witnesses: {', '.join(split.witnesses)}. What is left is wrong labels, "
+        "plus whatever they all get wrong together. A term can be slightly negative by chance."
     )
+    if not split.capacity:
+        caption += " To measure `model`, give the witnesses a column `correct` too."
     return Table("Error budget", caption, rows)
-
-
-def by_votes(findings: Findings) -> list[Table]:
-    if not findings.budget:
-        return []
-    terms = findings.budget.terms
-    rows = [
-        {
-            "Term": term,
-            "Area": with_interval(terms[term].area),
-            "Bias bracket": " to ".join(map(number, terms[term].bracket or [])),
-            "Meaning": meaning,
-        }
-        for term, meaning in _BY_VOTES.items()
-    ]
-    caption = (
-        f"From {findings.budget.votes_per_row:.3g} votes a row. Noise, capacity and ranking add up "
-        "to the gap against a random annotator. A bracket bounds the bias of estimating from votes."
-    )
-    return [Table("The budget against a random annotator", caption, rows)]
 
 
 def where(findings: Findings) -> str:
@@ -132,5 +101,7 @@ def _split(title: str, parts: dict[str, GapPart], most: int) -> Table:
         for name, part in list(parts.items())[:most]
     ]
     return Table(
-        f"The gap by {title}", (f"The largest {most} parts." if len(parts) > most else ""), rows
+        f"The gap by {title}",
+        (f"The largest {most} of {len(parts):,}." if len(parts) > most else ""),
+        rows,
     )

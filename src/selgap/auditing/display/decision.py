@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from scipy.special import expit
 
 from selgap.auditing.decisions.promises import percent
-from selgap.auditing.findings import Counts, Findings, Guarantee, Rule
+from selgap.auditing.findings import Counts, Findings, Guarantee, Input, Rule
 from selgap.report.rendering import Table
 
 CASES = 10_000
@@ -52,7 +52,9 @@ def counts(findings: Findings, most: int) -> Table:
     source = "rows that were set aside to test the policy" if findings.policy else "rows"
     caption = f"Of every {CASES:,} cases, as counted on {total.n:,} {source}."
     if len(by_class) > most:
-        caption += f" These {most} classes have the most errors."
+        caption += (
+            f" These classes have the most errors, and {len(by_class) - most:,} are left out."
+        )
     return Table("By true class", caption, [*rows, row("All", total)] if rows else [])
 
 
@@ -79,8 +81,8 @@ def terms(findings: Findings) -> Iterator[str]:
         )
         if findings.distinct < findings.n:
             yield (
-                "The guarantee rests on one row of each cluster, so it is about a random row of a "
-                "new cluster. Large clusters can make the rate over all rows differ."
+                f"The rows form {findings.distinct:,} clusters. The guarantee is exact for a "
+                "random row of a new cluster, and approximate for the rate over all rows."
             )
     if policy.error_rate is not None and policy.error_rate_bound is not None:
         yield (
@@ -110,7 +112,7 @@ def rule(findings: Findings) -> str | None:
     if not (policy := findings.policy) or policy.defers_all or policy.by_group:
         return None
     return (
-        f"By the score `{policy.score}`, the policy accepts {_thresholds(policy.rule, policy)}. "
+        f"The policy accepts {_thresholds(policy.rule, policy, findings.input)}. "
         f"That keeps {policy.coverage:.1%} of the {policy.rule.rows:,} rows that tested it."
     )
 
@@ -118,21 +120,47 @@ def rule(findings: Findings) -> str | None:
 def tables(findings: Findings, most: int) -> list[Table]:
     if not (policy := findings.policy):
         return []
-    return [*_groups(policy, most), *_costs(policy)]
+    return [*_groups(policy, findings.input, most), *_costs(policy)]
 
 
-def level(threshold: float, odds: bool) -> str:
-    return f"{expit(threshold):.6g} (log-odds {threshold:.4g})" if odds else f"{threshold:.6g}"
+def condition(threshold: float, given: Input, policy: Guarantee | None, place: int = -1) -> str:
+    """A threshold in the user's own terms. `place` is the predicted class, if only one is meant."""
+    score = policy.score if policy else "confidence" if given.kind == "confidence" else "msp"
+    if score == "confidence":
+        sign, value = ("<=", -threshold) if given.uncertainty else (">=", threshold)
+        return f"`{given.column} {sign} {value:.6g}`"
+    if score != "msp":
+        return f"the score `{score}` is at least {threshold:.6g}"
+    if not given.column:
+        return f"its probability is at least {_probability(threshold)}"
+    low, high = (
+        _probability(own) if given.kind == "probabilities" else f"{own:.6g}"
+        for own in (-threshold, threshold)
+    )
+    sides = [f"`{given.column} <= {low}`", f"`{given.column} >= {high}`"]
+    return " or ".join(sides) if place < 0 else sides[place]
 
 
-def _thresholds(own: Rule, policy: Guarantee) -> str:
-    def when(threshold: float | None) -> str:
+def _probability(odds: float) -> str:
+    """With four digits of its distance from 0 or 1."""
+    if odds < 0:
+        return f"{expit(odds):.4g}"
+    return f"{expit(odds):.{min(int(odds / math.log(10)) + 4, 15)}g}"
+
+
+def _thresholds(own: Rule, policy: Guarantee, given: Input) -> str:
+    def when(threshold: float | None, place: int = -1) -> str:
         if threshold is None or threshold == -math.inf:
             return "never" if threshold is None else "always"
-        return f"from {level(threshold, policy.score in ('msp', 'temp', 'stacked'))}"
+        return f"if {condition(threshold, given, policy, place)}"
 
     if len(own.by_class) > _MOST_THRESHOLDS:
         return "a prediction from a threshold that depends on its class, as policy.json lists"
+    if len(given.classes) == 2 and (own.by_class or (given.kind != "confidence" and given.column)):
+        return ", and ".join(
+            f"a prediction of `{name}` {when(own.by_class.get(name, own.threshold), place)}"
+            for place, name in enumerate(given.classes)
+        )
     parts = [f"a prediction of `{name}` {when(value)}" for name, value in own.by_class.items()]
     return ", ".join(
         [*parts, f"{'and any other' if parts else 'a prediction'} {when(own.threshold)}"]
@@ -157,7 +185,7 @@ def _limit(own: Rule, promised: int) -> str:
     return unmet.strip()
 
 
-def _groups(policy: Guarantee, most: int) -> Iterator[Table]:
+def _groups(policy: Guarantee, given: Input, most: int) -> Iterator[Table]:
     if not policy.by_group:
         return
     fewest = sorted(policy.by_group.items(), key=lambda pair: pair[1].coverage)[:most]
@@ -169,14 +197,14 @@ def _groups(policy: Guarantee, most: int) -> Iterator[Table]:
             "Rule": (
                 f"Defers all. {_limit(own, len(policy.promises))}"
                 if own.defers_all
-                else f"Accepts {_thresholds(own, policy)}."
+                else f"Accepts {_thresholds(own, policy, given)}."
             ).replace("`", ""),
         }
         for name, own in fewest
     ]
-    caption = f"Each group has its own thresholds on the score {policy.score}."
+    caption = "Each group has its own thresholds."
     if len(policy.by_group) > most:
-        caption += f" These {most} accept the least."
+        caption += f" These {most} of {len(policy.by_group):,} accept the least."
     yield Table("The policy by group", caption, rows)
 
 

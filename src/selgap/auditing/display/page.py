@@ -8,11 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from selgap.auditing.advice import better_witness
 from selgap.auditing.display import causes, decision, presentation
 from selgap.auditing.display.decision import CASES
 from selgap.auditing.findings import Findings, Unlabelled
 from selgap.report.html import embedded, template
-from selgap.report.rendering import number, with_interval
+from selgap.report.rendering import number
 from selgap.report.style import GREY, STYLE, colour, draw_curve, draw_reliability
 
 Chart = Callable[[Axes], None]
@@ -47,21 +48,50 @@ def together(findings: Findings | Unlabelled) -> Figure:
 
 
 def _trade_off(findings: Findings, axes: Axes) -> None:
-    accepted = np.array([0, *(point.accepted for point in findings.thresholds)]) / findings.n
-    wrong = np.array([0, *(1 - point.accuracy.value for point in findings.thresholds)]) * accepted
-    axes.plot(
-        CASES * (1 - accepted),
-        CASES * wrong,
-        color=colour(0),
-        label="One threshold on the confidence",
-    )
-    if findings.policy:
-        total = findings.decision.total
-        point = CASES * total.reviewed / total.n, CASES * total.errors / total.n
-        axes.plot(*point, "o", color=colour(1), label="The policy", clip_on=False)
-    axes.set(xlabel=f"Cases that go to review, of {CASES:,}", ylabel="Errors that get through")
-    axes.set(xlim=(0, CASES), ylim=(0, None))
+    trade, rate = findings.trade_off, next(iter(findings.trade_off.limits), None)
+    reviewed = [CASES * (1 - point.accepted / trade.n) for point in trade.points]
+    failures = [
+        100 * point.failures[rate] if rate else CASES * point.errors / trade.n
+        for point in trade.points
+    ]
+    axes.plot(reviewed, failures, color=colour(0), label="Other thresholds")
+    if (at := trade.policy) is not None:
+        axes.plot(
+            reviewed[at], failures[at], "o", color=colour(1), label="The policy", clip_on=False
+        )
+    if rate:
+        limit = 100 * trade.limits[rate]
+        axes.axhline(limit, color=GREY, linestyle="--", linewidth=0.8, label="The promise")
+    axes.set_ylabel(f"{rate:.40}, %" if rate else "Errors that get through")
+    axes.set(xlabel=f"Cases that go to review, of {CASES:,}", xlim=(0, CASES), ylim=(0, None))
     axes.xaxis.set_major_formatter("{x:,.0f}")
+
+
+def _readouts(findings: Findings) -> list[dict[str, str]]:
+    """What the slider shows at each of its places."""
+    trade, given, policy = findings.trade_off, findings.input, findings.policy
+    by_class = policy.rule.by_class if policy else {}
+    is_binary = len(given.classes) == 2 and len(trade.limits) == len(by_class) == 1
+    place = -1
+    if policy and is_binary:  # one class is always accepted, and the threshold is the other's
+        always = [by_class.get(name, policy.rule.threshold) == -np.inf for name in given.classes]
+        place = always.index(False) if sum(always) == 1 else -1
+    has_one = len(trade.limits) < 2 and not (policy and policy.costs)
+    return [
+        {
+            f"To review, of {CASES:,}": decision.of_cases(trade.n - point.accepted, trade.n),
+            "Errors that get through": decision.of_cases(point.errors, trade.n),
+            **{rate: f"{share:.2%}" for rate, share in point.failures.items()},
+            "Rule": "the policy's"
+            if at == trade.policy
+            else decision.condition(point.threshold, given, policy, place).replace("`", "")
+            if point.threshold is not None and has_one
+            else "stricter"
+            if at < (trade.policy or 0)
+            else "looser",
+        }
+        for at, point in enumerate(trade.points)
+    ]
 
 
 def _curves(findings: Findings, axes: Axes) -> None:
@@ -108,16 +138,6 @@ def render(findings: Findings | Unlabelled) -> str:
         return template("unlabelled.html").render(
             findings=findings, headline=headline, images=images
         )
-    points = [
-        {
-            "reviewed": decision.of_cases(findings.n - point.accepted, findings.n),
-            "errors": decision.of_cases(point.accepted * (1 - point.accuracy.value), findings.n),
-            "coverage": f"{point.accepted / findings.n:.1%} ({point.accepted:,} rows)",
-            "accuracy": with_interval(point.accuracy),
-            "threshold": decision.level(point.threshold, findings.input.kind != "confidence"),
-        }
-        for point in findings.thresholds
-    ]
     return template("audit.html").render(
         findings=findings,
         never_found=presentation.never_found(findings),
@@ -127,20 +147,22 @@ def render(findings: Findings | Unlabelled) -> str:
         terms=" ".join(decision.terms(findings)),
         rule=decision.rule(findings),
         decisions=[decision.counts(findings, 20), *decision.tables(findings, _MOST_ROWS)],
-        points=points,
+        readouts=_readouts(findings),
+        better_witness=better_witness(findings),
         trade_off={TRADE_OFF: images.pop(TRADE_OFF)},
         images=images,
         budget=causes.budget(findings),
         where=causes.where(findings),
         tables=[
             presentation.scores(findings, ("aurc", "eaurc", "naurc", "augrc", "auroc")),
-            *causes.splits(findings, 20),
-            *causes.costliest(findings),
-            *causes.by_votes(findings),
             presentation.calibration(findings),
             presentation.ties(findings),
+            *presentation.optional(findings),
+        ],
+        parts=[
             *presentation.classes(findings, _MOST_ROWS),
             *presentation.groups(findings),
-            *presentation.optional(findings),
+            *causes.splits(findings, 20),
+            *causes.costliest(findings),
         ],
     )

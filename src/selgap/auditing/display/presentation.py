@@ -126,10 +126,14 @@ def groups(findings: Findings) -> list[Table]:
     for column, part in findings.groups.columns.items():
         rows = [
             {"Group": name, "Rows": f"{group.n:,}"}
-            | _cells({"accuracy": group.accuracy, "deferred": group.deferred, "risk": group.risk})
+            | _cells({"accuracy": group.accuracy, "deferred": group.deferred})
+            | (
+                {rate: with_interval(own) for rate, own in group.failures.items()}
+                or _cells({"risk": group.risk})
+            )
             for name, group in part.groups.items()
         ]
-        caption = f"Who is deferred, and the risk of the rest, where {findings.groups.rule}."
+        caption = f"Who is deferred, and which errors get through, where {findings.groups.rule}."
         if part.left_out:
             caption += f" {part.left_out:,} smaller groups are left out."
         tables.append(Table(f"By {column}", caption, rows))
@@ -149,7 +153,7 @@ def classes(findings: Findings, most: int) -> list[Table]:
         "its predictions of that class that are right."
     )
     if len(worst) > most:
-        caption += f" These {most} of {len(worst):,} have the lowest recall."
+        caption += f" These {most} have the lowest recall, and {len(worst) - most:,} are left out."
     return [Table("By class", caption, rows)] if rows else []
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from selgap.auditing.advice import better_witness
 from selgap.auditing.display import causes, decision, presentation
 from selgap.auditing.findings import Findings, Unlabelled
 from selgap.errors import printable
@@ -13,6 +14,8 @@ _MOST_ROWS = 8
 
 def summary(findings: Findings | Unlabelled) -> str:
     lines = [findings.input.file, "", *wrapped(presentation.headline(findings), "")]
+    if isinstance(findings, Findings) and (better := better_witness(findings)):
+        lines[2:2] = [*wrapped(better, ""), ""]
     for warning in findings.warnings:
         lines += ["", *wrapped(f"Warning: {warning}", "")]
     lines += ["", "How the file was read", *wrapped(" ".join(findings.input.notes))]
@@ -43,12 +46,10 @@ def _decision(findings: Findings) -> Iterator[str]:
 
 def _tables(findings: Findings) -> Iterator[Table]:
     yield presentation.scores(findings, ("eaurc", "auroc"))
-    yield from causes.by_votes(findings)
     yield from presentation.classes(findings, _MOST_ROWS)
     yield from presentation.optional(findings)
     for table in presentation.groups(findings):
         most_deferred = sorted(table.rows, key=lambda row: row["Deferred"], reverse=True)
-        caption = table.caption + (
-            " The page has the rest." if len(table.rows) > _MOST_ROWS else ""
-        )
+        rest = len(table.rows) - _MOST_ROWS
+        caption = table.caption + (f" The page has {rest} more groups." if rest > 0 else "")
         yield replace(table, caption=caption, rows=most_deferred[:_MOST_ROWS])

@@ -77,6 +77,7 @@ def _promise(own: Watched) -> dict[str, str]:
         "Promise": _title(own),
         "Failures": _ratio(sum(own.failures), sum(own.counted)),
         "Allowed": f"{own.allowed:.1%}",
+        "Recently at most": f"{own.unnoticed:.1%}" if own.recent else "not checked",
         "Evidence": f"{max(own.evidence):.3g}",
         "Broken": "yes" if own.broken else "no",
     }

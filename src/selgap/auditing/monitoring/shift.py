@@ -1,62 +1,61 @@
-"""Whether the latest rows differ from those that certified the policy. It needs no labels."""
+"""Whether the latest rows differ from those that certified the policy. It needs no labels.
 
-from collections.abc import Sequence
-from typing import Any
+Each watched share has an exact interval on the certifying rows. A shift is evidence, valid however
+often one looks, that the new rows' share lies outside it.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import hypergeom
+from scipy.special import betaincinv
 
+from selgap.analysis.certificates import midway
 from selgap.analysis.shift import ks_test
+from selgap.auditing.decisions.evidence import present_excess
 from selgap.auditing.monitoring.batches import MonitoredBatch
 from selgap.auditing.monitoring.status import ShiftTest
 from selgap.auditing.policies.policy import Policy
 from selgap.checks import Array
 
-_LEVEL = 0.01
+# A false alarm has a chance of 5% in all: that an interval misses, or that the evidence misleads.
+_OF_INTERVALS, _OF_EVIDENCE = 0.03, 0.02
+_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
-def latest(policy: Policy, batches: Sequence[MonitoredBatch], least: float) -> ShiftTest:
-    """The clearest shift in the last 1, 2, 4, ... batches, or else the comparison of them all.
+class _Share(NamedTuple):
+    """Each batch's `hits` among its `rows`. `weight` is its part of the false alarms."""
 
-    All these tests share the level of 1%. A shift must also be at least as large as `least`.
-    """
-    spans = sorted({min(2**power, len(batches)) for power in range(len(batches).bit_length() + 1)})
-    by_group = policy.by_group or {}
-    level = _LEVEL / (len(spans) * (1 + bool(policy.sketch) + len(by_group)))
-    stated, shifts = policy.guarantee, []
-    for span in reversed(spans):
-        recent = batches[-span:]
-        accepted = np.concatenate([batch.accepted for batch in recent])
-        if not len(accepted):
-            continue
-        ks, ks_p = distance(policy, np.concatenate([batch.cases.scores for batch in recent]))
-        parts: list[tuple[Any, ...]] = [(None, accepted, stated, ks, ks_p)]
-        if by_group:
-            members = np.concatenate([np.asarray(batch.groups) for batch in recent])
-            parts += [
-                (name, accepted[members == name], by_group[name], None, None) for name in by_group
-            ]
-        for name, own, certified, size, p in (part for part in parts if len(part[1])):
-            share, share_p = (
-                float(own.mean()),
-                _share_test(own, certified["coverage"], certified["rows"]),
-            )
-            has_moved = abs(share - certified["coverage"]) >= least and share_p < level
-            has_moved |= size is not None and p is not None and size >= least and p < level
-            shifts.append(
-                ShiftTest(
-                    span,
-                    name,
-                    len(own),
-                    share,
-                    certified["coverage"],
-                    share_p,
-                    size,
-                    p,
-                    bool(has_moved),
-                )
-            )
-    return next((shift for shift in shifts if shift.shifted), shifts[0])
+    group: str | None
+    hits: Array
+    rows: Array
+    certified: float
+    certified_rows: int
+    weight: float
+    slack: float = 0
+
+
+def latest(policy: Policy, batches: Sequence[MonitoredBatch], least: float = 0) -> ShiftTest:
+    """The clearest shift, or else the comparison of all batches. Each must exceed `least`."""
+    batches = [batch.take(batch.counts) for batch in batches]
+    shares = list(_shares(policy, batches))
+    total = sum(share.weight for share in shares)
+    found = [(*_excess(own, own.weight / total / 2, least), own.group) for own in shares]
+    excess, span, group = max(found, key=lambda own: own[0])
+    if excess < 0:
+        span, group = len(batches), None
+    recent = [
+        own if group is None else own.take(np.asarray(own.groups) == group)
+        for own in batches[-span:]
+    ]
+    accepted = np.concatenate([batch.accepted for batch in recent])
+    scores = np.concatenate([batch.cases.ranking for batch in recent])
+    certified = policy.guarantee if group is None else (policy.by_group or {})[group]
+    ks, ks_p = distance(policy, scores) if group is None else (None, None)
+    share = float(accepted.mean())
+    return ShiftTest(
+        span, group, len(accepted), share, certified["coverage"], ks, ks_p, bool(excess >= 0)
+    )
 
 
 def distance(policy: Policy, scores: Array) -> tuple[float | None, float | None]:
@@ -65,8 +64,33 @@ def distance(policy: Policy, scores: Array) -> tuple[float | None, float | None]
     return ks_test(np.array(policy.sketch), policy.guarantee["rows"], scores)
 
 
-def _share_test(accepted: Array, share: float, rows: int) -> float:
-    """Fisher's exact test, as twice its smaller tail."""
-    count = int(accepted.sum())
-    sizes = rows + len(accepted), round(share * rows) + count, len(accepted)
-    return float(min(1, 2 * min(hypergeom.cdf(count, *sizes), hypergeom.sf(count - 1, *sizes))))
+def _shares(policy: Policy, batches: Sequence[MonitoredBatch]) -> Iterator[_Share]:
+    def tally(parts: list[Array]) -> tuple[Array, Array]:
+        return np.array([own.sum() for own in parts]), np.array([len(own) for own in parts])
+
+    stated, by_group = policy.guarantee, policy.by_group or {}
+    yield _Share(None, *tally([b.accepted for b in batches]), stated["coverage"], stated["rows"], 2)
+    for name, rule in by_group.items():
+        parts = tally([batch.accepted[batch.groups == name] for batch in batches])
+        yield _Share(name, *parts, rule["coverage"], rule["rows"], 1 / len(by_group))
+    if len(known := np.array(policy.sketch)):
+        cuts = np.unique(midway(np.quantile(known, _QUANTILES, method="lower"), known))
+        slack = 1 / len(known) if len(known) < stated["rows"] else 0
+        for cut in cuts:
+            parts = tally([batch.cases.scores >= cut for batch in batches])
+            yield _Share(None, *parts, (known >= cut).mean(), stated["rows"], 1 / len(cuts), slack)
+
+
+def _excess(share: _Share, part: float, least: float) -> tuple[float, int]:
+    """By how much the log of the evidence passes the alarm, and in how many of the last batches.
+
+    A fall in the share is a rise in the rest. Each direction has this `part` of the chances.
+    """
+    found, rows = [], share.certified_rows
+    sides = ((share.hits, share.certified), (share.rows - share.hits, 1 - share.certified))
+    for count, certified in sides:
+        hits = min(round((certified + share.slack) * rows), rows)
+        end = betaincinv(hits + 1, rows - hits, 1 - part * _OF_INTERVALS) if hits < rows else 1
+        evidence, span = present_excess(count, share.rows, max(end, certified + least))
+        found.append((evidence + np.log(part * _OF_EVIDENCE), span))
+    return max(found)

@@ -6,7 +6,7 @@ from typing import Literal
 from selgap.files import Json
 from selgap.report.rendering import laid_out
 
-Verdict = Literal["steady", "shifted", "violated"]
+Verdict = Literal["steady", "unchecked", "shifted", "violated"]
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,6 @@ class ShiftTest:
     n: int
     accepted_share: float
     certified_share: float
-    share_p: float
     ks: float | None
     ks_p: float | None
     shifted: bool
@@ -28,7 +27,8 @@ class ShiftTest:
 class Watched:
     """One promise, for all rows or one `group`. `evidence` is its value after each batch.
 
-    The promise counts as `broken` once that has reached the `alarm`.
+    The promise counts as `broken` once that has reached the `alarm`. `unnoticed` is the highest
+    rate of failures that its `recent` checks leave possible, with 95% confidence.
     """
 
     flag: str
@@ -40,6 +40,8 @@ class Watched:
     evidence: list[float]
     alarm: float
     broken: bool
+    recent: int
+    unnoticed: float
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,10 @@ class Status:
     groups: list[Part]
     notes: list[str]
     warnings: list[str]
+
+    @property
+    def is_alarm(self) -> bool:
+        return self.verdict in ("shifted", "violated")
 
     def to_dict(self) -> Json:
         return laid_out(self)

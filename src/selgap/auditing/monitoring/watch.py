@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.special import betaincinv
 
 from selgap.auditing.decisions.evidence import log_evidence
 from selgap.auditing.decisions.promises import Promise
@@ -13,29 +14,32 @@ from selgap.auditing.monitoring import batches as reading
 from selgap.auditing.monitoring import shift
 from selgap.auditing.monitoring.batches import MonitoredBatch
 from selgap.auditing.monitoring.status import Part, ShiftTest, Status, Verdict, Watched
-from selgap.auditing.policies.listing import MARK
-from selgap.auditing.policies.policy import Policy, promises_of
+from selgap.auditing.policies.policy import Decision, Policy, promises_of
 from selgap.checks import Array
 from selgap.errors import InputError
+from selgap.readers.columns.groups import MARK
+from selgap.readers.columns.layout import Layout
+from selgap.readers.columns.truth import MISSING, WRONG
 from selgap.readers.formats.sources import Source
 
 _OF_TRUTH = ("label", "correct", "group", "cluster")
 _MOST_GROUPS = 200
+_RECENT = 3  # batches
 
 
 def monitor(
     policy: Policy,
     sources: Sequence[Source],
     alpha: float = 0.05,
-    min_shift: float = 0.05,
+    min_shift: float = 0,
     progress: Callable[[str], None] = lambda _: None,
     **flags: Any,
 ) -> Status:
     """The `sources` come oldest first."""
     if not (0 < alpha < 1 and 0 <= min_shift <= 1):
         raise InputError("--alpha and --min-shift must lie between 0 and 1: 5% is 0.05.")
-    given = list(_read(policy, sources, flags, progress))
-    batches = reading.one_of_each_cluster(given)
+    batches = list(_read(policy, sources, flags, progress))
+    reading.check_samples(batches)
     promises = promises_of(policy)
     open_groups = [name for name, rule in (policy.by_group or {}).items() if _accepts_any(rule)]
     whole = (
@@ -45,7 +49,7 @@ def monitor(
     watched = [_watched(policy, batches, *pair, len(tested) / alpha) for pair in tested]
     moved = shift.latest(policy, batches, min_shift)
     verdict, explanation = _verdict(watched, moved, batches)
-    accepted = np.concatenate([batch.accepted for batch in given])
+    accepted = np.concatenate([batch.accepted for batch in batches])
     return Status(
         verdict,
         explanation,
@@ -62,8 +66,16 @@ def monitor(
         ],
         list(_groups(policy, batches, promises)),
         list(_notes(policy, batches)),
-        list(dict.fromkeys(_warnings(batches))),
+        list(_warnings(batches)),
     )
+
+
+def shift_in(policy: Policy, decision: Decision) -> str:
+    """What the monitor would say of a shift in this one batch, or else nothing."""
+    moved = shift.latest(
+        policy, [reading.of_decision(policy, decision, Layout(**policy.input.truth))]
+    )
+    return _shifted(moved) if moved.shifted else ""
 
 
 def _read(
@@ -81,7 +93,7 @@ def _read(
         further = [] if reading.is_decided(sheet) else range(inputs - 1)
         others = [own for _, own in zip(further, sheets, strict=False)]
         batch = reading.read(policy, [sheet, *others], flags, of_truth)
-        scores = np.sort(batch.cases.scores)
+        scores = np.sort(batch.cases.ranking)
         digest = hashlib.sha256(scores.tobytes()).digest()
         if digest in seen and len(np.unique(scores)) >= 20:
             sheet.fail(f"it holds the rows of {seen[digest]}, which would count twice. Give one.")
@@ -99,11 +111,17 @@ def _tallies(
     """Each batch's failures and counted rows. A promise on coverage needs no labels."""
     tallies = []
     for batch in batches:
-        rows = batch.checked | (not promise.kind.is_about_errors)
+        rows = batch.checked if promise.kind.is_about_errors else batch.counts
+        if promise.kind.fails == "of all" and (batch.cases.labels[rows] == WRONG).any():
+            rows = rows & False  # a miss shows only in the true class
         rows = rows if group is None else rows & (batch.groups == group)
         tallies.append(promise.tally(batch.cases.take(rows), batch.accepted[rows]))
     failures, counted = np.array(tallies).T
     return failures, counted
+
+
+def _passed(batch: MonitoredBatch) -> Array:
+    return batch.checked & batch.accepted
 
 
 def _evidence(failures: Array, counted: Array, promise: Promise) -> Array:
@@ -119,6 +137,9 @@ def _watched(
 ) -> Watched:
     failures, counted = _tallies(batches, promise, group)
     evidence, classes = _evidence(failures, counted, promise), policy.input.classes
+    failed, recent = int(failures[-_RECENT:].sum()), int(counted[-_RECENT:].sum())
+    if promise.kind.is_about_errors and not any(_passed(own).any() for own in batches[-_RECENT:]):
+        failed = recent = 0  # no error can show among deferred rows
     return Watched(
         promise.flag(classes),
         promise.sentence(classes),
@@ -129,6 +150,8 @@ def _watched(
         evidence.tolist(),
         alarm,
         bool(evidence.max() >= alarm),
+        recent,
+        float(betaincinv(failed + 1, recent - failed, 0.95)) if recent > failed else 1.0,
     )
 
 
@@ -141,19 +164,36 @@ def _verdict(
         place = f" in the group `{worst.group}`" if worst.group is not None else ""
         return "violated", (
             f"This promise is broken{place}: {worst.text} The evidence became enough with "
-            f"{batch.name}. Stop relying on the policy, and audit recent rows for a new one."
+            f"{batch.name}. Stop relying on the policy. Certify a new one on spot checks that are "
+            "drawn from now on: those that raised this alarm are no fair sample."
         )
     if moved.shifted:
-        span = "the last batch" if moved.batches == 1 else f"the last {moved.batches} batches"
-        place = f" of the group `{moved.group}`" if moved.group is not None else ""
-        scores = f" The scores' Kolmogorov-Smirnov distance is {moved.ks:.3f}." if moved.ks else ""
-        return "shifted", (
-            f"The rows{place} in {span} differ from those that certified the policy. It accepts "
-            f"{moved.accepted_share:.1%} of them, not {moved.certified_share:.1%}.{scores} "
-            "The guarantee no longer applies. Spot checks can show whether a promise is broken."
+        return "shifted", _shifted(moved)
+    if unchecked := [own for own in watched if not own.recent]:
+        place = f" in the group `{unchecked[0].group}`" if unchecked[0].group is not None else ""
+        return "unchecked", (
+            f"No shift shows, but no spot check of the last {_RECENT} batches tests this promise"
+            f"{place}: {unchecked[0].text} Mark a random sample with `selgap apply --spot-check`, "
+            "and label it."
         )
-    return "steady", (
-        "Nothing shows, beyond chance, that a promise is broken. That is no proof that all hold."
+    text = "Nothing shows, beyond chance, that a promise is broken. That is no proof that all hold."
+    if watched:
+        worst = max(watched, key=lambda own: own.unnoticed / own.allowed)
+        text += (
+            f" For `{worst.flag}`, the {worst.recent:,} recent checks could have missed a rate of "
+            f"failures as high as {worst.unnoticed:.1%}."
+        )
+    return "steady", text
+
+
+def _shifted(moved: ShiftTest) -> str:
+    span = "the last batch" if moved.batches == 1 else f"the last {moved.batches} batches"
+    place = f" of the group `{moved.group}`" if moved.group is not None else ""
+    scores = f" The scores' Kolmogorov-Smirnov distance is {moved.ks:.3f}." if moved.ks else ""
+    return (
+        f"The rows{place} in {span} differ from those that certified the policy. It accepts "
+        f"{moved.accepted_share:.1%} of them, against {moved.certified_share:.1%}.{scores} "
+        "The guarantee no longer applies. Spot checks can show whether a promise is broken."
     )
 
 
@@ -164,7 +204,7 @@ def _part(
         np.concatenate,
         zip(
             *(
-                (b.accepted, b.checked, b.cases.answers != b.cases.labels, b.cases.scores)
+                (b.accepted, b.checked, b.cases.answers != b.cases.labels, b.cases.ranking)
                 for b in batches
             ),
             strict=True,
@@ -198,26 +238,18 @@ def _groups(
 
 
 def _notes(policy: Policy, batches: Sequence[MonitoredBatch]) -> Iterator[str]:
-    if not any(batch.checked.any() for batch in batches):
-        yield (
-            "No row is a labelled spot check, so errors could not be counted. Mark a random sample "
-            "with `selgap apply --spot-check`, and label it."
-        )
-    elif any(batch.checked.any() and not batch.is_marked for batch in batches):
-        yield (
-            f"Where a file has no column `{MARK}`, its labelled rows are taken as a random sample "
-            "of all its rows. If reviewers labelled mainly the deferred rows, that hides misses."
-        )
+    if any(batch.checked.any() and not batch.is_marked for batch in batches):
+        yield f"Where a file has no column `{MARK}`, its labelled rows count as a random sample."
+    if any((batch.cases.labels == WRONG).any() for batch in batches) and any(
+        own.kind.fails == "of all" for own in promises_of(policy)
+    ):
+        yield "A column `correct` cannot show a miss among several classes. Give the true `label`."
     if not policy.sketch:
         yield "This older policy stores no scores, so only its accepted share is tested for shift."
-    if any(batch.clusters is not None for batch in batches):
-        yield "One seeded row of each new cluster counts, as it did for the certificate."
+    yield from list(dict.fromkeys(note for batch in batches for note in batch.notes))[-5:]
 
 
 def _warnings(batches: Sequence[MonitoredBatch]) -> Iterator[str]:
-    yield from [warning for batch in batches for warning in batch.warnings][-5:]
-    if pending := sum(batch.pending for batch in batches):
-        yield (
-            f"{pending:,} rows are marked as spot checks but have no label, and are left out. If "
-            "they are mainly accepted rows, misses stay hidden. Label them all."
-        )
+    marked = [batch for batch in batches if batch.is_marked]
+    if pending := sum((own.sampled & (own.cases.labels == MISSING)).sum() for own in marked):
+        yield f"{pending:,} rows are marked as spot checks, but have no label yet."

@@ -6,23 +6,27 @@ import numpy as np
 
 from selgap.auditing.policies.policy import Decision, Policy
 from selgap.checks import Array
-from selgap.readers.columns.groups import column_named
+from selgap.readers.columns.groups import MARK, column_named
+from selgap.readers.unlabelled import UNSEEN
 
-MARK = "spot_check"
 _FEWEST_TO_SEED = 20
 
 
 def columns(policy: Policy, decision: Decision, spot_check: float | None) -> dict[str, Array]:
     """With spot checks or a policy by group, it also has the columns that the monitor reads."""
     reading, sheet = decision.reading, decision.sheet
-    table = dict([reading.row_names])
+    table, faults = dict([reading.row_names]), reading.faults
+    reasons = np.full(len(sheet), "") if faults is None else faults.astype(str)
     if spot_check or policy.by_group:
         for name in filter(None, [*policy.input.groups, policy.input.truth.get("cluster")]):
             table |= {name: sheet.texts(column)} if (column := column_named(sheet, name)) else {}
     if reading.classes:
-        table["predicted"] = np.array(reading.classes)[reading.rows.answers]
+        is_blank = np.strings.startswith(reasons, ("no number among")) | (reasons == UNSEEN)
+        is_blank &= reading.kind != "confidence"
+        table["predicted"] = np.where(is_blank, "", np.array(reading.classes)[reading.rows.answers])
     table |= {"score": decision.scores, "decision": np.where(decision.accepted, "accept", "defer")}
-    return table | ({MARK: _sample(decision, spot_check)} if spot_check else {})
+    table |= {MARK: _sample(decision, spot_check)} if spot_check else {}
+    return table | {"reason": reasons}
 
 
 def _sample(decision: Decision, share: float) -> Array:

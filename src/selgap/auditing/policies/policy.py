@@ -1,7 +1,6 @@
 """A certified rule for accepting or deferring a model's new predictions."""
 
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -16,15 +15,15 @@ from selgap.auditing.policies import inputs
 from selgap.auditing.policies.scoring import scored
 from selgap.auditing.policies.stored import StoredPolicy, first_fault
 from selgap.checks import Array
-from selgap.errors import InputError
+from selgap.errors import InputError, naming_keywords
 from selgap.files import read_json, write_json
 from selgap.readers import witnesses
-from selgap.readers.columns import classes, features, groups
+from selgap.readers.columns import classes, features, groups, joins
 from selgap.readers.columns.layout import Layout, Roles
 from selgap.readers.formats.sheet import Sheet
 from selgap.readers.formats.sources import Source, several
 from selgap.readers.reading import Reading
-from selgap.readers.several import aligned, ensembled
+from selgap.readers.several import aligned, check_members, ensembled
 
 
 class Policy(StoredPolicy):
@@ -84,8 +83,14 @@ class Policy(StoredPolicy):
         """
         write_json("policy", Path(path), self.model_dump())
 
-    def accept(self, *predictions: Source, group: Any = None, witness: Source = None) -> Array:
-        """Decide on new rows. It warns where they are such that the guarantee may not hold.
+    def accept(
+        self,
+        *predictions: Source,
+        group: Any = None,
+        witness: Source = None,
+        classes: Sequence[Any] | None = None,
+    ) -> Array:
+        """Decide on new rows. A row that cannot be scored, as with an empty cell, is deferred.
 
         Parameters
         ----------
@@ -96,27 +101,36 @@ class Policy(StoredPolicy):
             For a policy by group: each row's group, unless `predictions` has that column.
         witness : source or list of sources, optional
             For the score ``"stacked"``: the witnesses' predictions, in the order of the audit.
+        classes : sequence, optional
+            The class of each column of an unnamed array, such as ``model.classes_``.
 
         Returns
         -------
         array of bool
             True for each row to accept, and False for each to defer.
+
+        Raises
+        ------
+        InputError
+            If the rows have another form than the audited ones: other columns, classes, scale or
+            precision.
         """
-        decision = decide(self, [*predictions, *several(witness)], group)
-        for warning in decision.warnings:
-            warnings.warn(warning, stacklevel=2)
-        return decision.accepted
+        flags = {} if classes is None else {"classes": tuple(map(str, classes))}
+        with naming_keywords():
+            return decide(self, [*predictions, *several(witness)], group, **flags).accepted
 
 
 class Decision(NamedTuple):
-    """`groups` holds each row's group, under a policy by group."""
+    """`groups` holds each row's group, under a policy by group.
+
+    A row with a fault in the `reading` has the score NaN.
+    """
 
     sheet: Sheet
     reading: Reading
     scores: Array
     accepted: Array
     groups: Array | None
-    warnings: list[str]
 
 
 def promises_of(policy: Policy) -> list[Promise]:
@@ -136,11 +150,9 @@ def decide(policy: Policy, sources: Sequence[Source], group: Any = None, **flags
         raise InputError(f"The policy takes the predictions of {count} models, not {len(sources)}.")
     layout = Layout(**expected.layout | flags)
     sheets = [inputs.opened(source, layout, expected) for source in sources[:count]]
-    members = [inputs.read(sheet, layout, expected) for sheet in sheets]
-    doubts = [doubt for own in members for doubt in inputs.doubts(own, expected.prediction)]
-    if expected.prediction == "likeliest" and expected.kind != "confidence":
-        members = [replace(own, rows=replace(own.rows, predicted=None)) for own in members]
-    reading = _combined(members)
+    given = [inputs.read(sheet, layout, expected) for sheet in sheets]
+    members = [inputs.checked(policy, member) for member in given]
+    reading = _combined(members, expected.agreement)
     is_by_class = any(rule["by_class"] for rule in _rules(policy).values())
     if (
         (policy.score in ("learned", STACKED) or is_by_class)
@@ -151,13 +163,15 @@ def decide(policy: Policy, sources: Sequence[Source], group: Any = None, **flags
     row_groups = None if policy.by_group is None else groups_of(policy, sheets[0], group)
     limits = thresholds(policy, reading, row_groups)
     reading = _with_witnesses(policy, reading, sheets[0], sources[count:], layout.max_gb)
+    if row_groups is not None:
+        is_new = ~np.isin(row_groups, list(policy.by_group or ()))
+        reading = inputs.with_fault(reading, is_new, "a group that the audit never saw")
     scores = scored(policy.score, policy.parameters, reading)
-    accepted = scores >= limits
-    doubts += [
-        *_rounding(policy, members, reading, limits, accepted),
-        *_unknown(policy, row_groups),
-    ]
-    return Decision(sheets[0], reading, scores, accepted, row_groups, doubts)
+    if coarse := inputs.coarser(given[0], expected):
+        is_unsure = _rounding(policy, members, reading, *coarse, scores >= limits, limits)
+        reading = inputs.with_fault(reading, is_unsure, "too few decimals to decide")
+        scores = np.where(is_unsure, np.nan, scores)
+    return Decision(sheets[0], reading, scores, scores >= limits, row_groups)
 
 
 def groups_of(policy: Policy, sheet: Sheet, given: Any = None) -> Array:
@@ -190,7 +204,11 @@ def _with_witnesses(
     for source, expected in zip(sources, policy.input.witnesses, strict=True):
         layout = Layout(**expected.layout, max_gb=max_gb)
         other = inputs.read(inputs.opened(source, layout, expected), layout, expected)
-        joined.append(witnesses.joined(audited, other, layout))
+        layout = replace(layout, trust_reading=not expected.agreement)
+        joined.append(witnesses.joined(audited, other, layout, expected.agreement))
+        if other.faults is not None and other.kind != "confidence":
+            rows = joins.join(reading.ids, len(reading.rows), other.ids, len(other.rows), "")[0]
+            reading = inputs.with_fault(reading, other.faults[rows] != "", "a gap in a witness")
     is_needed = policy.parameters["neighbours"]
     table = features.find(Roles(replace(sheet, notes=[]), Layout())) if is_needed else None
     return replace(reading, witnesses=joined, features=table)
@@ -201,38 +219,34 @@ def _rules(policy: Policy) -> Mapping[str, Mapping[str, Any]]:
     return {"": everyone} if policy.by_group is None else policy.by_group
 
 
-def _unknown(policy: Policy, row_groups: Array | None) -> Iterator[str]:
-    if row_groups is not None and (new := set(row_groups.tolist()) - set(policy.by_group or ())):
-        yield (
-            f"{np.isin(row_groups, list(new)).sum():,} rows are deferred because the policy has no "
-            f"rule for their group, such as `{min(new)}`. Audit again with rows of that group."
-        )
-
-
 def _rounding(
-    policy: Policy, members: list[Reading], reading: Reading, limits: Array, accepted: Array
-) -> Iterator[str]:
-    """Warn of values coarser than the certified ones: always at 2 decimals, else if it matters."""
-    if not accepted.any():
-        return
-    decimals, certified = members[0].decimals, policy.input.decimals
-    is_few = len(accepted) < 20  # these may be round by chance
-    if decimals is not None and is_few:
-        decimals = max(decimals, 2)
-    if decimals is None or (certified is not None and decimals >= certified):
-        return
+    policy: Policy,
+    members: list[Reading],
+    reading: Reading,
+    decimals: int,
+    is_clear: bool,
+    accepted: Array,
+    limits: Array,
+) -> Array:
+    """The rows that only their rounding may have lifted. A batch with many such is an error."""
     weakest = _combined([inputs.before_rounding(member, decimals) for member in members])
     weakest = replace(weakest, witnesses=reading.witnesses, features=reading.features)
-    unsure = accepted & (scored(policy.score, policy.parameters, weakest) < limits)
-    if unsure.sum() > 0.005 * accepted.sum() or (decimals <= 2 and not is_few):
-        moved = f" {unsure.sum():,} rows may be accepted only because of that."
-        yield (
+    is_unsure = accepted & (scored(policy.score, policy.parameters, weakest) < limits)
+    is_harmful = is_unsure.sum() > 0.02 * accepted.sum() or (decimals <= 2 and accepted.any())
+    if is_clear and is_harmful:
+        raise InputError(
             f"{members[0].name}: its values are rounded to {decimals} decimals, unlike those that "
-            f"certified the policy, so the guarantee may not hold.{moved if unsure.any() else ''} "
-            "Give the full precision, or audit a file rounded in the same way."
+            "certified the policy, so the guarantee would not hold. Give the full precision, or "
+            "audit a file that is rounded in the same way."
         )
+    return is_unsure
 
 
-def _combined(members: list[Reading]) -> Reading:
+def _combined(members: list[Reading], agreement: float = 0) -> Reading:
     first, *others = members
-    return ensembled([first, *(aligned(first, other) for other in others)]) if others else first
+    if not others:
+        return first
+    members = [first, *(aligned(first, other) for other in others)]
+    if agreement:
+        check_members(members, agreement)
+    return ensembled(members)

@@ -18,6 +18,12 @@ from selgap.readers.witnesses import opinions
 
 
 def scored(name: str, parameters: Mapping[str, Any], reading: Reading) -> Array:
+    """NaN stands for a row that cannot be scored."""
+    scores = _scored(name, parameters, reading)
+    return scores if reading.faults is None else np.where(reading.faults == "", scores, np.nan)
+
+
+def _scored(name: str, parameters: Mapping[str, Any], reading: Reading) -> Array:
     if name != STACKED:
         return restore(name, parameters)(reading.floored if name in FITTED else reading.rows)
     tables = opinions(reading)

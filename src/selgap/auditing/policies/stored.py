@@ -56,12 +56,18 @@ Flags = Annotated[Json, AfterValidator(_as_flags)]
 
 
 class Held(Strict):
-    """What an audited file held, and the flags to read further ones by."""
+    """What an audited file held, and the flags to read further ones by.
+
+    `lone` says whether its outputs were one column. `agreement` is the correlation of a witness, or
+    of an ensemble's members, with the model. Up to version 3 neither was stored.
+    """
 
     kind: Kind
     unit_scale: StrictBool
     classes: list[str]
     layout: Flags
+    lone: StrictBool | None = None
+    agreement: Annotated[float, Field(ge=-1, le=1)] = 0.5
 
     @model_validator(mode="after")
     def _check_classes(self) -> Self:
@@ -73,7 +79,8 @@ class Held(Strict):
 class ExpectedInput(Held):
     """The `prediction` is the `stated` one, the `likeliest` class, or `either` alike.
 
-    The defaults are what the format's first version meant.
+    `scale` holds the least, the median and the largest of each bare score, by column. `round_share`
+    is the share of rows with two decimals at most. The defaults are what older versions meant.
     """
 
     members: PositiveInt
@@ -82,6 +89,8 @@ class ExpectedInput(Held):
     groups: list[str] = []
     truth: Flags = {}
     witnesses: list[Held] = []
+    scale: dict[str, tuple[FiniteFloat, FiniteFloat, FiniteFloat]] = {}
+    round_share: Share | None = None
 
 
 class GroupRule(TypedDict):

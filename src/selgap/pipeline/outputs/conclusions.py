@@ -27,65 +27,43 @@ def budget_paragraphs(tables: Iterable[WriteTable]) -> dict[str, str]:
     shown = [
         series
         for rows in measured
-        if {"noise", "witnessed_left"} & set(rows.metrics)
+        if {"noise", "witnessed_left", "risk_left"} & set(rows.metrics)
         for series in rows.series
         if series.results
     ]
     firsts: dict[str, Series] = {}
     for series in shown:
         firsts.setdefault(label(series, ("dataset", "split", "model")), series)
-    parts = {"witnessed_left": _witnessed, "noise": _budget}
-    paragraphs = {
-        label(series): " ".join(
-            describe(series) for key, describe in parts.items() if key in results(series)[0].metrics
-        )
-        for series in firsts.values()
-    }
-    return {subject: text for subject, text in paragraphs.items() if text}
+    return {label(own): text for own in firsts.values() if (text := _paragraph(own))}
+
+
+def _paragraph(series: Series) -> str:
+    """Votes would give a second budget, against a random annotator. That is the bound's table."""
+    metrics = results(series)[0].metrics
+    parts = [_witnessed(series)] if "risk_left" in metrics else []
+    if "noise" in metrics and "noise_low" not in metrics:
+        parts.append(_of_posterior(series))
+    return " ".join(parts)
 
 
 def _witnessed(series: Series) -> str:
-    if (gap := mean(series, "eaurc")) < 5e-5:
-        return "There is no gap, to four decimals."
-    share = {
-        term: mean(series, f"witnessed_{term}") / gap for term in ("ranking", "capacity", "left")
-    }
+    if (aurc := mean(series, "aurc")) < 5e-5:
+        return "There is no risk, to four decimals."
+    terms = ("witnessed_ranking", "risk_of_model", "risk_left")
+    ranking, model, left = (mean(series, term) / aurc for term in terms)
     return (
-        f"The gap is {number(gap)}. By its witnesses, a better score removes "
-        f"{share['ranking']:z.0%} of it and a better model {share['capacity']:z.0%}, and "
-        f"{share['left']:z.0%} is left."
+        f"The risk (AURC) is {number(aurc)}. By its witnesses, a better score removes "
+        f"{ranking:z.0%} of it and a better model {model:z.0%}, and {left:z.0%} is left."
     )
 
 
-def _budget(series: Series) -> str:
+def _of_posterior(series: Series) -> str:
     area = {name: mean(series, name) for name in results(series)[0].metrics}
-    gap, terms = area["expected_gap"], ("noise", "capacity", "ranking")
-    if gap < 5e-5:
+    if (gap := area["expected_gap"]) < 5e-5:
         return "No gap is expected, to four decimals."
-    voted = "noise_low" in area
-    shares = ", ".join(f"{term} {round(100 * area[term] / gap)}%" for term in terms)
-    text = f"The expected gap is {number(gap)}: {shares}."
-    if voted:
-        largest, *others = sorted(terms, key=lambda term: -area[term])
-        clear = all(area[f"{largest}_low"] > area[f"{term}_high"] for term in others)
-        text = (
-            f"Against a random annotator the gap is {number(gap)}, and on the curated labels "
-            f"{number(area['eaurc'])}. "
-        ) + (
-            f"By vote shares it is {shares}; the budget table brackets their bias."
-            if clear
-            else "The votes cannot say which term is largest: their brackets overlap."
-        )
-    ranges = {
-        fix: (area.get(f"{fix}_low", area[fix]), area.get(f"{fix}_high", area[fix]))
-        for fix in _FIXES
-    }
     first, second = sorted(_FIXES, key=lambda fix: -area[fix])
-    gains = {fix: " to ".join(dict.fromkeys(map(number, ranges[fix]))) for fix in _FIXES}
-    opening = f"Against that annotator, {_FIXES[first]}" if voted else _FIXES[first].capitalize()
-    text += (
-        f" {opening} alone would remove {gains[first]} of AURC, and "
-        f"{_FIXES[second]} {gains[second]}"
+    return (
+        f"By the known posterior, {_FIXES[first]} alone would remove {number(area[first])} of "
+        f"AURC, and {_FIXES[second]} {number(area[second])}. The paper's bound is "
+        f"{np.round(area['bound'] / gap, 1)} times the expected gap."
     )
-    text += ", so neither can be ranked first." if ranges[first][0] <= ranges[second][1] else "."
-    return text + f" The paper's bound is {np.round(area['bound'] / gap, 1)} times the gap."

@@ -17,6 +17,7 @@ NOT_RUN = "not run"
 # The metrics that rest mostly on the wrong rows, and so are uncertain where those are few.
 _OF_ERRORS = {*AREAS, "ece", "nll", "brier", "residual", "shift"}
 _OF_ERRORS |= {"witnessed_left", "witnessed_ranking", "witnessed_capacity"}
+_OF_ERRORS |= {"risk_of_model", "risk_left"}
 DIMENSIONS = ("dataset", "split", "model", "method")
 
 

@@ -31,6 +31,7 @@ from selgap.pipeline.planning.outputs import (
 from selgap.report.rendering import Record, Table, with_interval
 
 _SOMETIMES = {"optimisation_slack", "witnessed_left", "witnessed_ranking", "witnessed_capacity"}
+_SOMETIMES |= {"risk_of_model", "risk_left"}
 
 
 def build(name: str, settings: WriteTable) -> Table:

@@ -14,6 +14,7 @@ from selgap.pipeline.config.traits import STAGES
 from selgap.pipeline.config.validation import suggestion
 from selgap.pipeline.planning.settings import Device, Download, FetchWeights, Read
 from selgap.pipeline.store.contents import Contents, edited
+from selgap.pipeline.store.earlier import may_be_misread
 from selgap.pipeline.store.identities import Identities, parameters
 from selgap.pipeline.store.job import AnyJob, Hints, Job, SettingsType
 
@@ -132,7 +133,12 @@ class Graph:
                 for condition in listed(flags["where"])
             ]
         settings = Read(contents, split, flags, floor)
-        return self.add(name, settings, (), hints, validation=validation)
+        job = self.add(name, settings, (), hints, validation=validation)
+        again = replace(job, settings=replace(settings, read_again=True))
+        if not (again.folder.is_dir() or may_be_misread(job.folder, Path(str(hints.path)))):
+            return job
+        del self.jobs[job.address]
+        return self.add(name, again.settings, (), hints, validation=validation)
 
     def _own(self, location: str, stage: str, name: str) -> tuple[str, Hints]:
         path = Path(location).expanduser()

@@ -50,6 +50,7 @@ class Read:
     split: str
     flags: Json
     floor: bool
+    read_again: bool = False  # sets it apart from a job that an earlier release got wrong
 
 
 @dataclass(frozen=True)

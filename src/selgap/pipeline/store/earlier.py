@@ -4,6 +4,8 @@ import ast
 import hashlib
 import json
 import lzma
+import re
+import zipfile
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 from functools import cache
@@ -144,6 +146,21 @@ def was_split_wrongly(prepared: Path, source: Path) -> bool:
     rows = {name: list(_rows(prepared / f"data/{name}.inputs.npy")) for name in splits}
     distinct = [*set(rows.pop("train")), *(row for own in rows.values() for row in own)]
     return len(set(distinct)) < len(distinct)
+
+
+def may_be_misread(read: Path, source: Path) -> bool:
+    """Earlier releases judged answers by exact match, and ranked failed ones among the others."""
+    receipt, stored = receipts.read(read), next(read.glob("*.npz"), None)
+    if not (receipt and stored) or "faults" in receipt.facts:
+        return False
+    with zipfile.ZipFile(stored) as arrays:
+        if "confidence.npy" not in arrays.namelist():
+            return False
+    if source.is_dir() or source.suffix.lower() not in (".csv", ".tsv", ".jsonl"):
+        return True
+    with source.open("rb") as file:
+        start = file.read(1 << 16).replace(b"\0", b"").lower()
+    return bool(re.search(rb"answer|refer|respon|generat|choices|output|pred|finish|spot", start))
 
 
 def _rows(path: Path) -> Iterator[bytes]:

@@ -138,6 +138,8 @@ def _differences(
     for key in sorted(now.keys() | then.keys()):
         if key == "contents" and now.get(key) != then.get(key):
             yield f"the files of `{job.name}` have changed"
+        elif key == "read_again" and now.get(key) != then.get(key):
+            yield f"`{job.name}` may hold answers that an earlier release judged or ranked wrongly"
         elif key == "split_again" and now.get(key) != then.get(key):
             yield f"`{job.name}` had copies of a row in several splits, or its folders were misread"
         elif now.get(key) != then.get(key):

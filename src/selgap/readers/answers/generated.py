@@ -1,7 +1,7 @@
 """The columns of scores that follow from token log-probabilities and from sampled answers."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -31,7 +31,7 @@ def of_labelled(given: Sheet, layout: Layout) -> tuple[Sheet, Layout]:
     if tokens and family and family.classes[0] and not layout.confidence:
         # A column such as `p_true` is one more score, and does not displace the answer's own.
         layout, family = replace(layout, score=(*layout.score, *family.columns)), None
-    has_confidence = bool(family or _has(sheet, layout, "confidence"))
+    has_confidence = bool(family or layout.uncertainty or roles.has("confidence"))
     if not (tokens or samples or has_confidence or sheet is given):
         sheet.fail(
             "the responses hold no score. Request them with `logprobs: true`, or `n` above 2."
@@ -40,12 +40,10 @@ def of_labelled(given: Sheet, layout: Layout) -> tuple[Sheet, Layout]:
     if derived and not has_confidence:
         layout = replace(layout, confidence=derived[0])
         derived = derived[1:]
-        if _has(sheet, layout, "label") and not any(
-            _has(sheet, layout, role) for role in ("correct", "grade")
-        ):
+        if roles.has("label") and not roles.has("correct", "grade"):
             # Beside references, a column `answer` is the model's own.
-            is_clear = layout.label or not _has(sheet, layout, "references")
-            layout = replace(layout, judge=layout.judge or ("exact" if is_clear else None))
+            is_clear = layout.label or not roles.has("references")
+            layout = replace(layout, judge=layout.judge or (judging.DEFAULT if is_clear else None))
     further = [name for name in derived if name != PROBABILITY]
     return sheet, replace(layout, score=tuple(dict.fromkeys([*layout.score, *further])))
 
@@ -79,21 +77,20 @@ def with_scores(sheet: Sheet, layout: Layout, is_needed: bool) -> tuple[Sheet, l
 def of_new_rows(sheet: Sheet, layout: Layout) -> Sheet:
     ours = {PROBABILITY, *judges.OF_TOKENS, *judges.OF_SAMPLES}
     sheet = responses.unpacked(sheet, layout)
-    if not (needed := ours & {layout.confidence, *layout.score} - sheet.columns.keys()):
+    if not (needed := ours & {layout.confidence or "", *layout.score} - sheet.columns.keys()):
         return sheet
     sheet, _ = with_scores(sheet, layout, is_needed=True)
-    if missing := sorted(needed - sheet.columns.keys()):
+    if (missing := sorted(needed - sheet.columns.keys())) and all(judging.failures(sheet, layout)):
+        blank = column_of(np.full(len(sheet), np.nan))
+        return replace(sheet, columns=sheet.columns | dict.fromkeys(missing, blank))
+    if missing:
         source = "`answer` and `samples`" if missing[0] in judges.OF_SAMPLES else "`logprobs`"
         sheet.fail(f"the policy needs `{missing[0]}`. Give {source}, as the audited file did.")
     return sheet
 
 
-def _has(sheet: Sheet, layout: Layout, role: str) -> bool:
-    return bool(getattr(layout, role, None) or names.candidates(role, sheet.columns))
-
-
 def _lists(sheet: Sheet, role: str) -> str | None:
-    first = sheet.take(np.arange(min(len(sheet), 20)))
+    first = sheet.take(np.arange(min(len(sheet), 200)))
     for name in names.candidates(role, sheet.columns):
         if any(isinstance(c, list) or str(c).startswith("[") for c in first.cells(name)):
             return name
@@ -104,13 +101,12 @@ def _is_by_class(sheet: Sheet, column: str, layout: Layout) -> bool:
     """A classifier's `logprobs` have one length, and come with a label or add up to 1."""
     first = sheet.take(np.arange(min(len(sheet), 1000)))
     rows = [_numbers(cell) for cell in first.cells(column)]
-    if layout.kind or not any(
-        _has(sheet, layout, role) for role in ("predicted", "correct", "grade")
-    ):
+    has = Roles(sheet, layout).has
+    if layout.kind or not has("predicted", "correct", "grade"):
         return True
-    if len(set(map(len, rows))) > 1 or (_has(sheet, layout, "references") and not layout.label):
+    if len(set(map(len, rows))) > 1 or (has("references") and not layout.label):
         return False
-    return _has(sheet, layout, "label") or np.allclose(np.exp(rows).sum(axis=1), 1, atol=0.01)
+    return has("label") or np.allclose(np.exp(rows).sum(axis=1), 1, atol=0.01)
 
 
 def _numbers(cell: Any) -> list[float]:
@@ -124,25 +120,36 @@ def _numbers(cell: Any) -> list[float]:
         return []
 
 
+def _is_empty(cell: Any) -> bool:
+    return cell in (None, "", "[]", [])
+
+
 def _of_tokens(sheet: Sheet, column: str, layout: Layout) -> Derived:
-    rows = [_numbers(cell) for cell in sheet.cells(column)]
+    rows = [None if _is_empty(cell) else _numbers(cell) for cell in sheet.cells(column)]
     rule = "it must list the log-probability of each of the answer's tokens, none of them above 0"
-    sheet.refuse([not (own and all(log <= 1e-4 for log in own)) for own in rows], column, rule)
-    derived = _by_name([judges.of_tokens(own) for own in rows])
+    sheet.refuse([own is not None and not (own and max(own) <= 1e-4) for own in rows], column, rule)
+    derived = _by_name([judges.of_tokens(own) if own else {} for own in rows], judges.OF_TOKENS)
     return {PROBABILITY: np.exp(np.minimum(derived["logprob_sum"], 0)).tolist()} | derived
 
 
 def _of_samples(sheet: Sheet, column: str, layout: Layout) -> Derived:
-    cells, rule = sheet.cells(column), "number" if layout.judge == "number" else "normalised"
-    rows = [[judges.meaning(t, rule) for t in judging.texts_in(c, keep_empty=True)] for c in cells]
+    def meaning(text: object) -> Hashable:
+        if layout.judge == "number":
+            return judges.meaning(str(text), "number")
+        return judges.normalised(judges.with_numbers_spelt(str(text)))
+
+    cells: list[Any] = [[] if _is_empty(cell) else cell for cell in sheet.cells(column)]
     is_list = [isinstance(cell, list) or str(cell).startswith("[") for cell in cells]
-    is_faulty = [not (own and listed) for own, listed in zip(rows, is_list, strict=True)]
-    sheet.refuse(is_faulty, column, "it must list sampled answers")
+    sheet.refuse(np.logical_not(is_list), column, "it must list sampled answers")
     if not (answer := Roles(sheet, layout).find("predicted")):
         sheet.fail(f"`{column}` is compared with the given answer. Name that with --predicted.")
-    given = [judges.meaning(str(text), rule) for text in sheet.cells(answer)]
-    return _by_name(list(map(judges.of_samples, given, rows)))
+    rows = [[meaning(text) for text in judging.texts_in(cell, keep_empty=True)] for cell in cells]
+    pairs = zip(map(meaning, sheet.cells(answer)), rows, strict=True)
+    return _by_name(
+        [judges.of_samples(a, own) if own else {} for a, own in pairs], judges.OF_SAMPLES
+    )
 
 
-def _by_name(rows: list[dict[str, float]]) -> Derived:
-    return {name: [row[name] for row in rows] for name in rows[0]}
+def _by_name(rows: list[dict[str, float]], scores: tuple[str, ...]) -> Derived:
+    """NaN stands for a row that has none."""
+    return {name: [row.get(name, np.nan) for row in rows] for name in scores}

@@ -15,6 +15,7 @@ DESCRIPTIONS = {
     "anls": "an ANLS of 0.5 or more",
     "normalised": "a match without case, punctuation and articles",
     "number": "their last numbers",
+    "contains": "whether they hold a reference as whole words",
 }
 _NUMBER = re.compile(
     r"(?:(?<![\w)])-[$€£]?)?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)"
@@ -26,7 +27,21 @@ OF_SAMPLES = ("agreement", "negative_semantic_entropy")
 def is_right(answer: str, references: list[str], rule: str) -> bool:
     if rule == "anls":
         return anls(answer, references) >= 0.5
+    if rule == "contains":
+        return any(_contains(answer, text) for text in references)
     return meaning(answer, rule) in [meaning(text, rule) for text in references]
+
+
+def _contains(answer: str, reference: str) -> bool:
+    if (words := normalised(reference)) in ("a", "an", "the"):  # the option A is no article
+        return normalised(answer) == words or reference.strip(" ().") in re.findall(r"\w+", answer)
+    return f" {words} " in f" {normalised(answer)} "
+
+
+def with_numbers_spelt(text: str) -> str:
+    """So that removing punctuation leaves 1.5, -15, 1/5 and 15 apart."""
+    text = re.sub(r"(?<![\w)])[-\N{MINUS SIGN}](?=\.?\d)", "minus", text)
+    return re.sub(r"(?<=\d)/(?=\d)", "over", re.sub(r"(?<![^\W\d])\.(?=\d)", "point", text))
 
 
 def meaning(text: str, rule: str) -> str | Decimal:

@@ -12,12 +12,14 @@ import numpy as np
 from selgap.checks import Array
 from selgap.readers.answers import judges
 from selgap.readers.columns import names
-from selgap.readers.columns.layout import Layout, Roles
+from selgap.readers.columns.layout import Judge, Layout, Roles
 from selgap.readers.formats.sheet import Sheet, column_of
 
+DEFAULT: Judge = "normalised"
 PASS_MARK = 0.5
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _MOST_COMPARED = 20_000
+CUT_OFF = "a cut-off answer"
 
 
 def judge(sheet: Sheet, answer: str, references: str, rule: str) -> Array:
@@ -31,12 +33,13 @@ def judge(sheet: Sheet, answer: str, references: str, rule: str) -> Array:
     return _verdicts(sheet.cells(answer), known, rule)
 
 
-def other_judges(sheet: Sheet, answer: str, references: str, correct: Array) -> list[str]:
+def other_judges(sheet: Sheet, answer: str, references: str, used: str) -> list[str]:
     """A warning, if another judge would change the accuracy by more than a point."""
     rows = slice(None, None, 1 + len(sheet) // _MOST_COMPARED)
     given, known = sheet.cells(answer)[rows], list(map(texts_in, sheet.cells(references)[rows]))
     rules = [r for r in judges.DESCRIPTIONS if r != "number" or all(map(_has_number, known))]
-    own, accuracies = correct[rows].mean(), {r: _verdicts(given, known, r).mean() for r in rules}
+    accuracies = {rule: _verdicts(given, known, rule).mean() for rule in rules}
+    own = accuracies[used]
     others = [
         f"{accuracy:.1%} with --judge {rule}"
         for rule, accuracy in accuracies.items()
@@ -49,15 +52,13 @@ def other_judges(sheet: Sheet, answer: str, references: str, correct: Array) -> 
 def graded(sheet: Sheet, layout: Layout) -> tuple[Sheet, Layout]:
     """Where a grade says what is right, the sheet with columns for that and for the loss."""
     roles = Roles(sheet, layout)
-    is_told = layout.judge or any(
-        getattr(layout, role, None) or names.candidates(role, sheet.columns, 2)
-        for role in ("label", "correct", "references")
-    )
+    is_told = layout.judge or roles.has("label", "correct", "references", depth=2)
     if (is_told and not layout.grade) or not (column := roles.find("grade")):
         return sheet, layout
     if not (layout.grade or sheet.holds_numbers(column)):
         return sheet, layout
     values, right, loss = grades(sheet, column), f"{column} passes", f"{column} loss"
+    values = np.where(failures(sheet, layout) == "", values, 0)
     sheet.refuse(np.isnan(values), column, "it needs a grade")
     columns = {name: cells for name, cells in sheet.columns.items() if name != column}
     columns |= {right: column_of(values >= PASS_MARK), loss: column_of(1 - values)}
@@ -70,10 +71,27 @@ def graded(sheet: Sheet, layout: Layout) -> tuple[Sheet, Layout]:
 
 def grades(sheet: Sheet, column: str) -> Array:
     """NaN stands for an empty cell."""
-    values = sheet.possible_numbers(column)
-    is_blank = np.isin(np.strings.lower(sheet.texts(column)), ["", "nan"])
-    sheet.refuse(~(is_blank | ((values >= 0) & (values <= 1))), column, "a grade is from 0 to 1")
+    values = sheet.numbers(column, gaps=True)
+    is_valid = sheet.blanks(column) | ((values >= 0) & (values <= 1))
+    sheet.refuse(~is_valid, column, "a grade is from 0 to 1")
     return values
+
+
+def failures(sheet: Sheet, layout: Layout) -> Array:
+    """For each row, why it has no whole answer, or else the empty text."""
+    roles, reasons = Roles(sheet, layout), np.full(len(sheet), "", object)
+    answers = [layout.predicted] if layout.predicted in sheet.columns else None
+    answers = answers or names.candidates("predicted", roles.free(), 2 if layout.correct else None)
+    if len(answers) == 1 and not sheet.holds_lists(answers[0] or ""):
+        reasons[[not text for text in sheet.cells(answers[0] or "")]] = "no answer"
+    for column in names.candidates("finish", sheet.columns)[:1]:
+        finish = np.strings.lower(sheet.texts(column))
+        reasons[np.isin(finish, ["failed", "error", "abort", "content_filter"])] = (
+            "a failed request"
+        )
+        if not layout.judge_cut_off:
+            reasons[np.isin(finish, ["length", "max_tokens"])] = CUT_OFF
+    return reasons
 
 
 def has_text(sheet: Sheet, references: str) -> Array:
@@ -94,8 +112,9 @@ def texts_in(cell: Any, keep_empty: bool = False) -> list[str]:
 
 
 def _verdicts(given: list[Any], known: list[list[str]], rule: str) -> Array:
-    pairs = zip(given, known, strict=True)
-    return np.array([judges.is_right(str(text), texts, rule) for text, texts in pairs])
+    spelt = judges.with_numbers_spelt if rule in ("normalised", "contains") else str
+    pairs = zip(map(spelt, map(str, given)), known, strict=True)
+    return np.array([judges.is_right(text, [*map(spelt, texts)], rule) for text, texts in pairs])
 
 
 def _has_number(texts: list[str]) -> bool:

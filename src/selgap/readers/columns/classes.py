@@ -11,8 +11,8 @@ from selgap.checks import Array
 from selgap.errors import InputError
 from selgap.predictions import NO_CLASS
 from selgap.readers.columns.layout import Layout
-from selgap.readers.columns.names import spelling
-from selgap.readers.formats.sheet import FALSE, TRUE, Flags, Sheet, UnclearError
+from selgap.readers.columns.names import candidates, spelling
+from selgap.readers.formats.sheet import FALSE, TRUE, Sheet
 
 UNKNOWN = -2
 NO_ANSWER = "(no answer)"
@@ -103,24 +103,23 @@ def labels(
     numbers = [whole(name) for name in classes]
     are_numbered = numbers in (list(range(len(classes))), list(range(1, len(classes) + 1)))
     by_place = are_numbered or (UNKNOWN in indices[~outside] and all(n is None for n in numbers))
-    hints: list[Flags] = []
     hint = "Declare a label from outside them with --outside"
     if by_place and not by_name and values and None not in values:
         own = numbers[0] if named and are_numbered else None
         base = _base(sheet, column, [v or 0 for v in values], len(classes), own, layout)
         indices = counted(texts, classes, base)
-        hints = [{"label_base": 1 - base}]
         hint = f"If labels count from {1 - base}, give --label-base {1 - base}. {hint}"
         if base != numbers[0]:
             sheet.notes.append(f"Label {base} is the first class column, {base + 1} the second.")
     elif not named:
-        hint = "Name the columns after the classes, as in `prob_cat`, or give labels as numbers"
+        hint = "Give the classes of the columns, in their order, with --classes"
+    if not named and len(values) == len(classes):
+        hint = (
+            f"There are {len(values)} distinct labels for {len(classes)} columns. If each has a "
+            "column, list them in the columns' order with --classes"
+        )
     indices[outside] = NO_CLASS
-    unknown = tuple(compress(texts, indices == UNKNOWN))
-    if len(unknown) < len(texts) / 2 and len(unknown) < 10:
-        hints.append({"outside": (*layout.outside, *unknown)})
-    rule = f"the classes are {listed(classes)}. {hint}"
-    sheet.refuse(indices[codes] == UNKNOWN, column, rule, hints or [{}])
+    sheet.refuse(indices[codes] == UNKNOWN, column, f"the classes are {listed(classes)}. {hint}")
     return indices[codes]
 
 
@@ -133,32 +132,26 @@ def _base(
     if low >= 1 and high < count:
         sheet.ask(
             f"the labels in `{column}` run from {low} to {high}, so with {count} classes they "
-            "could count from 0 or from 1. Give --label-base 0 or --label-base 1.",
-            {"label_base": 0},
-            {"label_base": 1},
+            "could count from 0 or from 1. Give --label-base 0 or --label-base 1."
         )
     return int(low >= 1 and high == count) if own is None else own
 
 
-def binary(
-    sheet: Sheet, column: str, texts: Sequence[str], positive: str, is_flagged: bool
-) -> list[str]:
+def binary(sheet: Sheet, column: str, texts: Sequence[str], positive: str) -> list[str]:
     """The two classes behind a lone column of probabilities, the `positive` one last."""
-    is_named = positive and 0 in places(texts, [positive, ""])
-    if not is_named and (is_flagged or positive.lower() in ("", "pos", "positive")):
+    is_positive = places(texts, [positive, ""]) == 0
+    others = list({spelling(t): t for t in compress(texts[::-1], ~is_positive[::-1])}.values())
+    if not (positive and is_positive.any()):
         for pair in (["0", "1"], ["-1", "1"], ["negative", "positive"], ["neg", "pos"]):
             if UNKNOWN not in places(texts, pair):
                 return pair
-    elif positive:
-        others = list(
-            {spelling(t): t for t in texts[::-1] if places([t], [positive, ""])[0]}.values()
-        )
-        if len(others) <= 1:
-            return [others[0] if others else f"not {positive}", positive]
-    raise UnclearError(
-        f"{sheet.name}: a lone column, `{column}`, is read as the probability of one of two "
-        f"classes, but the labels are {listed(sorted(texts)):.200}. Name it after its class, as in "
-        "`prob_spam`; or, if it is the confidence in a prediction, name that with --predicted."
+    if positive and len(others) <= 1:
+        return [others[0] if others else f"not {positive}", positive]
+    return sheet.ask(
+        f"a lone column, `{column}`, is read as the probability of one of two classes, but the "
+        f"labels are {listed(sorted(texts)):.200}. List the two with --classes, its own class "
+        "last. If it is the confidence in a prediction, give --confidence and --predicted. "
+        "If each class has a column, list them with --columns (--top-tokens counts blanks as 0)."
     )
 
 
@@ -179,15 +172,14 @@ def shared(
             merged(sheet, label),
             merged(sheet, predicted, NO_ANSWER),
         )
-    if NO_ANSWER in guesses:
-        count = (guess_codes == guesses.index(NO_ANSWER)).sum()
-        sheet.notes.append(f"{count:,} rows have no answer in `{predicted}`, and count as wrong.")
     known = [text for text in texts if text not in layout.outside]
     matched = (matches := places(guesses, known)) != UNKNOWN
     if len(sheet) >= 10 and not matched.any():
         sheet.ask(
             f"no prediction in `{predicted}`, such as {guesses[0]!r}, is ever a label in "
-            f"`{label}`, such as {texts[0]!r}. Give the classes the same names in both."
+            f"`{label}`, such as {texts[0]!r}. Give the classes the same names in both, or name "
+            "a column that says which are right with --correct.",
+            *({"correct": name} for name in candidates("correct", sheet.columns)),
         )
     if (
         len(sheet) >= 10
@@ -198,29 +190,36 @@ def shared(
         sheet.fail(
             f"one of `{label}` and `{predicted}` counts from 0 and the other from 1. Shift one."
         )
-    names = sorted([*known, *compress(guesses, ~matched)], key=lambda n: (whole(n) or 0, n))
+    names = sorted([*known, *compress(guesses, ~matched)], key=_sorting)
     indices = places(texts, names)
     indices[[text in layout.outside for text in texts]] = NO_CLASS
-    return (
-        names,
-        indices[codes],
-        np.array(
-            [
-                names.index(known[at] if at >= 0 else t)
-                for t, at in zip(guesses, matches, strict=True)
-            ]
-        )[guess_codes],
-    )
+    spelt = [known[at] if at >= 0 else text for text, at in zip(guesses, matches, strict=True)]
+    return names, indices[codes], places(spelt, names)[guess_codes]
 
 
-def order(name: str, own: Sequence[str], wanted: Sequence[str]) -> Array:
-    """Where each `wanted` class stands among a file's `own`: by name, or in turn if one counts."""
+def order(name: str, own: Sequence[str], wanted: Sequence[str], strict: bool = False) -> Array:
+    """Where each `wanted` class stands among a file's `own`: by name, or in turn if one counts.
+
+    If `strict`, they go in turn only where the names are sorted, as scikit-learn's columns are.
+    """
+    if list(own) == list(wanted):
+        return np.arange(len(own))
     indices = places(wanted, own)
     if len(own) == len(wanted) and sorted(indices) == list(range(len(own))):
         return indices
     if len(own) == len(wanted) and numbered(len(own)) in (list(own), list(wanted)):
-        return np.arange(len(own))
+        if not strict or list(wanted) == sorted(wanted, key=_sorting) != numbered(len(own)):
+            return np.arange(len(own))
+        raise InputError(
+            f"{name}: the order of its columns is in doubt, since the audited classes are "
+            f"{listed(wanted):.200}. Name the columns after those classes, or for predictions "
+            "list the class of each column with --classes."
+        )
     raise InputError(
         f"{name}: its {len(own)} classes ({', '.join(own[:5]):.80}) are not the {len(wanted)} "
         f"expected ({', '.join(wanted[:5]):.80}). Give both the same classes."
     )
+
+
+def _sorting(name: str) -> tuple[int, str]:
+    return whole(name) or 0, name

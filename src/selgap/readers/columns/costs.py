@@ -27,5 +27,5 @@ def read(source: Source, names: Sequence[str]) -> Array:
     table = sheet.table(columns)
     outputs.refuse(sheet, columns, np.isinf(table), "a cost must be finite")
     own = columns if len(columns) > 1 else classes.numbered(table.shape[1])
-    rows, predicted = (classes.order(sheet.name, side, names) for side in (true or own, own))
+    rows, predicted = (classes.order(sheet.name, side, names, True) for side in (true or own, own))
     return table[np.ix_(rows, predicted)].astype(np.float64)

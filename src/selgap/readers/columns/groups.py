@@ -13,6 +13,7 @@ from selgap.readers.columns import classes, names
 from selgap.readers.columns.layout import Layout, Roles
 from selgap.readers.formats.sheet import Sheet, column_of
 
+MARK, NO_CLUSTER = "spot_check", "none"
 _EMPTY = "(empty)"
 
 
@@ -59,7 +60,7 @@ def selected(sheet: Sheet, conditions: Sequence[str]) -> Sheet:
         codes, texts = sheet.categories(column, "")
         if (place := classes.places([value], texts)[0]) < 0:
             sheet.fail(f"no row has {condition}. `{column}` holds {classes.listed(texts)}.")
-        sheet = _part(sheet, codes == place)
+        sheet = sheet.take(np.flatnonzero(codes == place))
         sheet.notes.append(f"Only the rows whose `{column}` is `{texts[place]}`.")
     return sheet
 
@@ -67,10 +68,33 @@ def selected(sheet: Sheet, conditions: Sequence[str]) -> Sheet:
 def by_model(sheet: Sheet, name: str) -> list[Sheet]:
     """A sheet for each value of this column, in the order of the file."""
     codes, texts = sheet.categories(Roles(sheet, Layout()).named(name))
-    return [replace(_part(sheet, codes == place), name=text) for place, text in enumerate(texts)]
+    return [replace(sheet.take(np.flatnonzero(codes == at)), name=t) for at, t in enumerate(texts)]
 
 
-def _part(sheet: Sheet, is_kept: np.ndarray) -> Sheet:
-    rows = np.flatnonzero(is_kept)
-    lines = None if sheet.lines is None else sheet.lines[rows]
-    return replace(sheet.take(rows), lines=lines, notes=list(sheet.notes))
+def marked(sheet: Sheet) -> Array | None:
+    """The random sample that `selgap apply --spot-check` drew, if the sheet has its mark."""
+    column = column_named(sheet, MARK)
+    return None if column is None else sheet.flags(column, skip=sheet.blanks(column))
+
+
+def clusters(sheet: Sheet, layout: Layout) -> tuple[str, Array] | None:
+    """The flagged column, or else one whose name marks a unit and whose values repeat."""
+    if layout.cluster == NO_CLUSTER:
+        return None
+    roles, found = Roles(sheet, layout), {}
+    named = [roles.named(layout.cluster)] if layout.cluster else []
+    for name in named or names.candidates("cluster", roles.free()):
+        if named or not sheet.holds_lists(name):
+            texts = sheet.texts(name, as_written=False)
+            found[name] = np.where(texts == "", np.arange(len(texts)).astype(str) + " ", texts)
+    counts = {name: len(np.unique(own)) for name, own in found.items()}
+    units = named or sorted(
+        (n for n in found if 1 < counts[n] < len(sheet)), key=counts.__getitem__
+    )
+    for other in units[1:]:  # the visits of one patient lie within that patient
+        if len(np.unique(combined([found[units[0]], found[other]]))) > counts[other]:
+            sheet.ask(
+                f"both `{units[0]}` and `{other}` repeat, so the rows are not independent. Name "
+                "the one whose rows are most alike with --cluster, or give --cluster none."
+            )
+    return (units[0], found[units[0]]) if units else None

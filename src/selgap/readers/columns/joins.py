@@ -18,13 +18,13 @@ class Ids(NamedTuple):
     written: Array | None
 
 
-def ids_of(roles: Roles, repeats: bool = False) -> Ids | None:
+def ids_of(roles: Roles, repeats: bool = False, gaps: bool = False) -> Ids | None:
     """A column that is only perhaps an id, such as `index`, is none if its values repeat."""
     sheet, column = roles.sheet, roles.find("id")
     if column is None:
         return None
     sure = roles.layout.id or names.plain(column) in names.ROLES["id"][0].split()
-    codes, texts = sheet.categories(column, None if sure else "")
+    codes, texts = sheet.categories(column, None if sure and not gaps else "")
     if len(texts) < len(codes) and not (sure or repeats):
         return None
     sheet.notes.append(f"`{column}`: the id.")

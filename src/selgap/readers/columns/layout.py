@@ -1,16 +1,16 @@
 """Which column is what: by the user's flags, else by the usual names."""
 
-import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
-from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
+from selgap.errors import InputError
 from selgap.readers.columns import names
 from selgap.readers.formats.sheet import Sheet
 
-Judge = Literal["exact", "anls", "normalised", "number"]
-_MOST_LISTED = 300
+Judge = Literal["exact", "anls", "normalised", "number", "contains"]
+_CHOICES = {"judge": get_args(Judge), "kind": ("logits", "probabilities"), "label_base": (0, 1)}
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,31 @@ class Layout:
     cluster: str | None = None
     grade: str | None = None
     where: tuple[str, ...] = ()
+    uncertainty: str | None = None
+    classes: tuple[str, ...] = ()
+    top_tokens: bool = False
+    judge_cut_off: bool = False
+    trust_reading: bool = False
+
+
+def layout_of(keywords: Mapping[str, Any]) -> Layout:
+    """From flags or keywords, where one name may stand for a list of one."""
+    for name, choices in _CHOICES.items():
+        if keywords.get(name) not in (None, *choices):
+            raise InputError(f"{name} is {keywords[name]!r}, but it must be one of {choices}.")
+    given = {own.name: keywords[own.name] for own in fields(Layout) if own.name in keywords}
+    if isinstance(given.get("classes"), str):
+        given["classes"] = [name.strip() for name in given["classes"].split(",")]
+    given |= {own.name: texts(given.get(own.name)) for own in fields(Layout) if own.default == ()}
+    given["columns"] = ",".join(texts(given.get("columns"))) or None
+    return Layout(**given)
+
+
+def texts(given: Any) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(map(str, given if is_several else [given]))
 
 
 class Family(NamedTuple):
@@ -50,13 +75,13 @@ class Roles:
     def __init__(self, sheet: Sheet, layout: Layout) -> None:
         self.sheet, self.layout, self.used = sheet, layout, set[str]()
         flagged = [layout.label, layout.predicted, layout.confidence, layout.correct, layout.id]
-        given = [*flagged, layout.loss, *layout.group, *layout.score]
+        given = [*flagged, layout.uncertainty, layout.loss, *layout.group, *layout.score]
         self._reserved = {names.plain(name) for name in given if name}
 
     def named(self, name: str) -> str:
         matches = [n for n in self.sheet.columns if names.plain(n) == names.plain(name)]
         if name not in self.sheet.columns and len(matches) != 1:
-            self.sheet.ask(f"there is no column `{name}`. {self.listing()}")
+            self.sheet.ask(f"there is no column `{name}`.")
         name = name if name in self.sheet.columns else matches[0]
         self.used.add(name)
         return name
@@ -69,8 +94,18 @@ class Roles:
             doubt = f"`{'` or `'.join(matches)}` could be the {role}."
             if not hasattr(Layout, role):
                 self.sheet.fail(f"{doubt} Remove the other.")
-            self.sheet.ask(f"{doubt} Name it with --{role}.", *({role: name} for name in matches))
+            # Beside a name such as `gold`, a plain `label` is not the true one.
+            sure = [name for name in matches if names.plain(name) not in ("label", "target")]
+            offers = [{role: sure[0]}] if role == "label" and len(sure) == 1 else []
+            self.sheet.ask(f"{doubt} Name it with --{role}.", *offers)
         return self.named(matches[0]) if matches else None
+
+    def has(self, *roles: str, depth: int | None = None) -> bool:
+        """Whether a flag or the name of a free column fills any of these roles."""
+        if any(getattr(self.layout, role, None) for role in roles):
+            return True
+        free = self.free()
+        return any(names.candidates(role, free, depth) for role in roles)
 
     def groups(self) -> list[str]:
         own = [name for name in self.free() if name.startswith("groups.")]
@@ -94,8 +129,8 @@ class Roles:
                 numbered = {own[name].lstrip("-").isdigit() for name in chosen}
                 if len(numbered) > 1 and kind == "logits":  # no sum would reveal a stray column
                     self.sheet.ask(
-                        f"some columns of logits are numbered and some are named. List the "
-                        f"classes' own with --columns. {self.listing()}"
+                        "some columns of logits are numbered and some are named. List the "
+                        "classes' own with --columns."
                     )
                 families.append(self._family(kind, chosen, [own[name] for name in chosen]))
         return min(families, key=self.is_lone, default=None)
@@ -115,6 +150,8 @@ class Roles:
         parsed = [parts for name in columns if (parts := names.by_class(name))]
         if len(parsed) == len(columns):
             return self._family(parsed[0][0], columns, [label for _, label in parsed])
+        if len(columns) == 1 and (own := names.role_of(columns[0])) and own[0] in names.OUTPUTS[1:]:
+            return Family(own[0], columns, [own[1]])
         cuts = [place + 1 for place, letter in enumerate(columns[0]) if letter in "_.:- "]
         shared = [cut for cut in cuts if len({name[:cut] for name in columns}) == 1]
         start = max(shared, default=0) if len(columns) > 1 else 0
@@ -122,15 +159,6 @@ class Roles:
 
     def is_lone(self, family: Family) -> bool:
         return len(family.columns) == 1 and not self.sheet.holds_lists(family.columns[0])
-
-    def listing(self) -> str:
-        """Every column. A long run that differs only in a number is given by its ends."""
-        parts: list[str] = []
-        for _, group in groupby(self.sheet.columns, lambda name: re.sub(r"\d+", "0", name)):
-            run = [f"{name:.60}" for name in group]
-            parts += run if len(run) < 6 else [f"{run[0]} to {run[-1]}"]
-        more = f", and {len(parts) - _MOST_LISTED:,} more" if len(parts) > _MOST_LISTED else ""
-        return f"Its columns: {', '.join(parts[:_MOST_LISTED])}{more}."
 
     def _family(self, kind: str, columns: list[str], classes: list[str]) -> Family:
         if all(label.isascii() and label.isdigit() for label in classes):

@@ -8,15 +8,19 @@ import numpy as np
 
 from selgap.checks import Array
 from selgap.predictions import NO_CLASS
-from selgap.readers.columns import classes, outputs, stated
+from selgap.readers.columns import classes, outputs
 from selgap.readers.columns.layout import Family, Roles
-from selgap.readers.columns.names import candidates, is_usual, spelling
+from selgap.readers.columns.names import candidates, is_summary, is_usual, spelling
 from selgap.readers.formats.sheet import Flags
 
-_FLAGGED = ("correct", "confidence")
-_SHAPES = (
-    "It needs logits or probabilities by class (`logit_0`, `prob_cat`; or give --columns), or a "
-    "`confidence` beside `predicted` or `correct`."
+_KINDS = ("logits", "probabilities", "scores")
+_NO_OUTPUTS = (
+    "no column holds the model's outputs. Name its logits or probabilities by class with "
+    "--columns, or its confidence with --confidence (or --uncertainty, if lower is surer)."
+)
+_NO_TRUTH = (
+    "no column holds the true labels. Name it with --label, or give a file of them with --labels. "
+    "Or name a column that says which predictions are right with --correct."
 )
 
 
@@ -29,7 +33,7 @@ def references(roles: Roles) -> str | None:
     for role in ("correct", "label") if column and not layout.judge else ():
         if rival := candidates(role, roles.sheet.columns, 1):
             roles.sheet.ask(
-                f"both `{column}` and `{rival[0]}` could say what is right. Give --judge exact, or "
+                f"both `{column}` and `{rival[0]}` could say what is right. Give --judge, or "
                 f"--{role} {rival[0]}.",
                 {role: rival[0]},
             )
@@ -37,57 +41,97 @@ def references(roles: Roles) -> str | None:
 
 
 class Shape(NamedTuple):
-    """`fields` are those of `Predictions`. A column of predictions counts classes from `base`."""
+    """`fields` are those of `Predictions`. A column of predictions counts classes from `base`.
+
+    `column` is the model's only output, where it has but one: a confidence or one probability.
+    """
 
     kind: str
     classes: list[str]
     fields: Flags
     base: int | None = None
+    column: str | None = None
 
 
 def class_columns(roles: Roles, first: str = "logits") -> Family | None:
     if roles.layout.columns:
         return roles.flagged_family(roles.layout.columns)
-    return roles.family(
-        *dict.fromkeys([roles.layout.kind or first, "logits", "probabilities", "scores"])
-    )
+    family = roles.family(*dict.fromkeys([roles.layout.kind or first, *_KINDS]))
+    tables = [] if family else candidates("predicted", roles.free(), 1)
+    if len(tables) == 1 and isinstance(roles.sheet.columns[tables[0]], np.ndarray):
+        return Family("scores", tables, [""])  # a matrix that is called `predictions`
+    return family
 
 
 def labelled(roles: Roles, label: str | None) -> Shape:
     sheet, layout = roles.sheet, roles.layout
-    family = None if layout.confidence or layout.correct else class_columns(roles)
+    is_bare = layout.confidence or layout.uncertainty or layout.correct
+    family = None if is_bare else class_columns(roles)
     texts = [t for t in sheet.categories(label)[1] if t not in layout.outside] if label else []
-    if not label and not layout.columns and all(candidates(r, roles.free()) for r in _FLAGGED):
+    if not (label or layout.columns) and roles.has("correct") and roles.has("confidence"):
         family = None
-    elif not layout.confidence:
+    elif not (layout.confidence or layout.uncertainty or layout.classes):
         family = named_after(roles, family, texts)
-    lone = family is not None and roles.is_lone(family)
-    if family is None or (
-        lone and not layout.columns and _is_confidence(roles, family, label, texts)
-    ):
+    if family is None or (not layout.columns and _is_confidence(roles, family, texts)):
         return _bare(roles, label)
     if label is None:
-        sheet.ask(
-            "no column is `label`. Name it with --label, or give the audited file's with --labels. "
-            + roles.listing()
-        )
-    kind, logits = outputs.by_class(roles, family)
-    named = len(family.columns) > 1 and sheet.has_header
-    if named:
-        names = family.classes
+        sheet.ask(_NO_TRUTH)
+    lone = roles.is_lone(family)
+    if lone and len({*map(spelling, texts)}) > 2:
+        classes.binary(sheet, family.columns[0], texts, "")  # which asks
+    kind, logits, _ = outputs.by_class(roles, family)
+    named = bool(lone or layout.classes or (len(family.columns) > 1 and sheet.has_header))
+    if layout.classes:
+        names = flagged_classes(roles, logits.shape[1])
     elif lone:
-        names, named = _of_lone_column(roles, family, label, texts, logits), True
+        names = _of_lone_column(roles, family, texts, logits)
     else:
-        names = classes.numbered(logits.shape[1])
-    labels = classes.labels(sheet, label, names, named, layout, by_name=lone)
+        names = family.classes if named else classes.numbered(logits.shape[1])
+    labels = classes.labels(sheet, label, names, named, layout, lone or bool(layout.classes))
     if kind == "logits" and not lone:
         absent = np.isneginf(logits[np.arange(len(labels)), labels]) & (labels != NO_CLASS)
         sheet.refuse(absent, label, "that class's logit is -inf, which marks an absent option")
     sheet.notes.append(f"`{label}`: the label.")
-    predicted, base = stated.predictions(
-        roles, logits, names, classes.base_of(sheet, label, labels)
-    )
-    return Shape(kind, names, {"logits": logits, "labels": labels, "predicted": predicted}, base)
+    predicted, base = stated(roles, names, classes.base_of(sheet, label, labels), is_audited=True)
+    fields = {"logits": logits, "labels": labels, "predicted": predicted}
+    return Shape(kind, names, fields, base, family.columns[0] if lone else None)
+
+
+def flagged_classes(roles: Roles, count: int) -> list[str]:
+    if len(set(names := roles.layout.classes)) != count or len(names) != count:
+        roles.sheet.fail(f"--classes must list {count} different classes, one for each column.")
+    return list(names)
+
+
+def stated(
+    roles: Roles, known: list[str], base: int | None, is_audited: bool
+) -> tuple[Array | None, int | None]:
+    """The model's own choices, if a column holds them, and from which number that column counts.
+
+    It names the classes or counts as the labels do, from `base`. In new rows, a cell that is no
+    class is negative.
+    """
+    sheet = roles.sheet
+    # Unless a flag names it, a column such as `response` may be free text beside the classes.
+    loose = [] if roles.has("predicted", depth=1) else candidates("predicted", roles.free(), 2)
+    loose = [name for name in loose if not sheet.holds_lists(name)]
+    loose = [
+        n for n in loose if classes.places(sheet.texts(n, False)[:50].tolist(), known).min() >= 0
+    ]
+    column = roles.find("predicted") if roles.has("predicted", depth=1) else None
+    if not (column := column or (loose and roles.named(loose[0])) or None):
+        return None, base
+    codes, texts = sheet.categories(column, "")
+    places, numbers = classes.counted(texts, known, base), {classes.whole(text) for text in texts}
+    if (places < 0).any() and (by_name := classes.places(texts, known)).min() >= 0:
+        places, base = by_name, None
+    elif is_audited and (places < 0).all() and len(ends := numbers & {0, len(known)}) == 1:
+        places = classes.counted(texts, known, base := int(0 not in ends))
+    if is_audited or ((places < 0).all() and None not in numbers and not classes.whole(known[-1])):
+        rule = f"a prediction is one of the classes: {classes.listed(known)}"
+        sheet.refuse(places[codes] < 0, column, rule)
+    sheet.notes.append(f"`{column}`: the prediction.")
+    return places[codes], base
 
 
 def named_after(roles: Roles, family: Family | None, labels: list[str]) -> Family | None:
@@ -140,102 +184,65 @@ def _bare_names(roles: Roles, columns: list[str], labels: list[str]) -> Family:
     return Family("scores", own, own)
 
 
-def _of_lone_column(
-    roles: Roles, family: Family, label: str, texts: list[str], logits: Array
-) -> list[str]:
-    """Its two classes. The predictions, where there are any, show which one it speaks of."""
+def _of_lone_column(roles: Roles, family: Family, texts: list[str], logits: Array) -> list[str]:
+    """Its two classes. Where its name has neither, a threshold on it gives the predicted ones."""
     sheet, column, positive = roles.sheet, family.columns[0], family.classes[0]
-    flagged = roles.layout.predicted
-    if guesses := [roles.named(flagged)] if flagged else candidates("predicted", roles.free(), 1):
-        codes, names = classes.merged(replace(sheet, notes=[]), guesses[0], "")
+    if roles.has("predicted", depth=1) and classes.places(texts, [positive, ""]).max() < 0:
+        guesses = str(Roles(sheet, roles.layout).find("predicted"))
+        codes, names = classes.merged(replace(sheet, notes=[]), guesses, "")
         odds = logits[:, 1] - logits[:, 0]
-        if len(names) == 2 and _covers(names, texts) and not _covers([positive, ""], texts[:1]):
+        if len(names) == 2 and _covers(names, texts) and not _covers(["0", "1"], texts):
             for low, high in ((0, 1), (1, 0)):
                 if odds[codes == low].max() <= odds[codes == high].min():
                     return [names[low], names[high]]
-    elif not (roles.layout.columns or positive) and (
-        other := stated.is_confidence_in(roles, label, np.exp(logits[:, 1]))
-    ):
-        sheet.ask(
-            f"`{column}` is never below 0.5, so it may be the confidence in `{other}`, and not "
-            "one class's probability. Name it with --confidence or --columns.",
-            {"label": label, "predicted": other, "confidence": column},
-            {"label": other, "predicted": label, "confidence": column},
-        )
-    return classes.binary(sheet, column, texts, positive, bool(roles.layout.columns))
+    return classes.binary(sheet, column, texts, positive)
 
 
-def _is_confidence(roles: Roles, family: Family, label: str | None, labels: list[str]) -> bool:
-    """Whether a lone column is the confidence in a prediction, or speaks of one of two classes."""
-    sheet, column, free = roles.sheet, family.columns[0], Roles(roles.sheet, roles.layout)
-    free.used |= roles.used
-    middle = 0 if family.kind == "logits" else 0.5
-    unclear = (
-        f"`{column}` could be one class's probability or the confidence. Give --columns {column} "
-        f"or --confidence {column}."
-    )
-    if family.classes[0] and len({*map(spelling, labels)}) <= 2 and not free.find("confidence"):
+def _is_confidence(roles: Roles, family: Family, labels: list[str]) -> bool:
+    """A lone `probability` is one class's where there are two, and else the confidence."""
+    if not roles.is_lone(family) or not roles.has("predicted", "correct"):
         return False
-    if not (predicted := free.find("predicted")):
-        correct = free.find("correct")
-        if not (correct and label and len(labels) == 2):
-            return bool(correct)
-        values, codes = sheet.numbers(column), sheet.categories(label)[0]
-        implied = ((values > middle) == sheet.flags(correct)) == (codes == 0)
-        if len(set(implied[values != middle])) == 1:
-            return False
-        if values.min() < middle:
-            sheet.ask(unclear, {"columns": column}, {"confidence": column})
+    if roles.has("confidence") or (not labels and roles.has("correct")):
         return True
-    codes, texts = classes.merged(replace(sheet, notes=[]), predicted, "")
-    values = sheet.numbers(column)
-    if (
-        len(texts) > 2
-        or len({*map(spelling, labels)}) > 2
-        or "" in texts
-        or free.find("confidence")
-    ):
-        return True
-    if len(texts) == 1:  # no confidence in one of two classes is mostly below a half
-        return bool(len(labels) < 2 or np.median(values) >= middle)
-    low, high = sorted((values[codes == 0], values[codes == 1]), key=np.min)
-    # One class's probability splits the predictions at a threshold. A confidence does not.
-    is_telling = low.max() <= middle <= high.min() or min(len(low), len(high)) >= 5
-    return not (
-        low.max() <= high.min() and low.min() < high.max() and (is_telling or low.min() < middle)
-    )
+    name = family.classes[0]
+    return is_summary(name) or (not name and len({*map(spelling, labels)}) > 2)
 
 
-def confidence(roles: Roles) -> Array:
-    column = roles.find("confidence")
+def confidence(roles: Roles, gaps: bool = False) -> tuple[str, Array]:
+    """Its column, and its values with NaN for a blank."""
+    uncertainty = roles.layout.uncertainty
+    column = roles.named(uncertainty) if uncertainty else roles.find("confidence")
     if column is None:
         family = class_columns(roles)
         if family is None or not roles.is_lone(family):
-            roles.sheet.ask(f"no column is a confidence. {_SHAPES} {roles.listing()}")
+            roles.sheet.ask(_NO_OUTPUTS)
         column = roles.named(family.columns[0])
-    return outputs.confidence(roles.sheet, column)
+    return column, outputs.confidence(roles.sheet, column, bool(uncertainty), gaps)
 
 
-def flagged(roles: Roles, correct: Array) -> Flags:
-    predicted = np.zeros(len(correct), int)
-    return {"confidence": confidence(roles), "predicted": predicted, "labels": ~correct}
+def flagged(correct: Array, column: str, values: Array) -> Shape:
+    """Without classes, the prediction is always 0, and so is the label where it is right."""
+    fields = {"confidence": values, "predicted": np.zeros(len(values), int), "labels": ~correct}
+    return Shape("confidence", [], fields, column=column)
 
 
 def _bare(roles: Roles, label: str | None) -> Shape:
     sheet, layout = roles.sheet, roles.layout
     predicted = None if layout.correct else roles.find("predicted")
-    correct = None if layout.predicted else roles.find("correct")
-    if not (label and predicted):
-        if correct is None:
-            sheet.ask(f"its predictions were not found. {_SHAPES} {roles.listing()}")
+    correct = None if layout.predicted and label else roles.find("correct")
+    if not (label or correct):
+        has_outputs = layout.uncertainty or roles.has("confidence") or class_columns(roles)
+        sheet.ask(_NO_TRUTH if has_outputs else f"{_NO_TRUTH} And {_NO_OUTPUTS}")
+    column, values = confidence(roles)
+    if correct and not (label and predicted):
         sheet.notes.append(f"`{correct}`: whether the prediction was right.")
-        return Shape("confidence", [], flagged(roles, sheet.flags(correct)))
-    names, labels, guesses = classes.shared(sheet, label, predicted, layout)
-    if correct:
-        rule = f"`{predicted}` and `{label}` say otherwise. Choose with --correct or --predicted"
-        sheet.refuse(
-            sheet.flags(correct) != (labels == guesses), correct, rule, [{"correct": correct}]
+        return flagged(sheet.flags(correct, skip=np.isnan(values)), column, values)
+    if not (label and predicted):
+        sheet.ask(
+            "no column holds the predicted class. Name it with --predicted. If "
+            f"`{column}` is the probability of one of two classes, give --columns {column}."
         )
+    names, labels, guesses = classes.shared(sheet, label, predicted, layout)
     sheet.notes.append(f"`{label}`: the label. `{predicted}`: the prediction.")
-    fields = {"confidence": confidence(roles), "predicted": guesses, "labels": labels}
-    return Shape("confidence", names, fields)
+    fields = {"confidence": values, "predicted": guesses, "labels": labels}
+    return Shape("confidence", names, fields, column=column)

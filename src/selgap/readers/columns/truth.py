@@ -1,19 +1,73 @@
-"""The labels of new rows, of which any or all may be missing."""
+"""The labels: from a second file, of new rows that may lack them, or of a task that is not ours."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from selgap.checks import Array
 from selgap.predictions import NO_CLASS
 from selgap.readers.answers import judging, responses
-from selgap.readers.columns import classes, names
+from selgap.readers.columns import classes, joins, names
 from selgap.readers.columns.layout import Layout, Roles
-from selgap.readers.formats.sheet import Flags, Sheet
+from selgap.readers.formats.sheet import BLANKS, Flags, Sheet
+from selgap.readers.formats.sources import Source, sheet_of
 from selgap.readers.reading import Reading
 
 MISSING = -3
-_BLANKS = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "?", "-")
+WRONG = -4  # the prediction is wrong, and the true class is not given
+_MULTI_LABEL = (
+    "several labels a row (multi-label, or one-hot). selgap needs one class a row: give that, or "
+    "audit each label on its own, with --label and --columns."
+)
+
+
+def with_labels(sheet: Sheet, layout: Layout, source: Source) -> tuple[Sheet, Layout]:
+    other = Roles(sheet_of(source, "labels", layout.max_gb, "label"), layout)
+    own = responses.unpacked(replace(sheet, notes=[]), layout)
+    ours, theirs = (joins.ids_of(roles) for roles in (Roles(own, layout), other))
+    keys = [ids.keys if ids else None for ids in (ours, theirs)]
+    references = None if other.has("label") else other.find("references")
+    if not (column := references or other.find("label")):
+        first = other.sheet.take(np.arange(min(len(other.sheet), 1000)))
+        ones = [
+            first.numbers(name, gaps=True) for name in other.free() if first.holds_numbers(name)
+        ]
+        ones = [own for own in ones if np.isin(own, (0, 1)).all()]
+        doubt = f" It seems to hold {_MULTI_LABEL}" if np.sum(ones, axis=0).max() > 1 else ""
+        other.sheet.ask(f"no column holds the true labels. Name it with --label.{doubt}")
+    if not references and isinstance(other.sheet.columns[column], np.ndarray):
+        other.sheet.fail(f"it holds {_MULTI_LABEL}")
+    rows, note = joins.join(keys[0], len(sheet), keys[1], len(other.sheet), other.sheet.name)
+    name = "references" if references else f"{column} of {Path(other.sheet.name).name}"
+    columns = sheet.columns | {name: other.sheet.take(rows).columns[column]}
+    joined = replace(sheet, columns=columns, notes=[*sheet.notes, note])
+    return joined, layout if references else replace(layout, label=name)
+
+
+def refuse_other_tasks(roles: Roles) -> None:
+    """Where a file could not be read because it is no classifier's, say so."""
+    sheet, layout = roles.sheet, roles.layout
+    label, predicted = (
+        next(
+            iter(
+                {getattr(layout, role)} & {*sheet.columns} or names.candidates(role, roles.free())
+            ),
+            "",
+        )
+        for role in ("label", "predicted")
+    )
+    if label and sheet.holds_lists(label):
+        sheet.ask(f"`{label}` holds {_MULTI_LABEL}")
+    for column in (label, predicted):
+        if column and sheet.holds_numbers(column):
+            values = sheet.numbers(column, gaps=True)
+            if len(np.unique(values[np.isfinite(values) & (values != values.round())])) > 10:
+                span = f"from {np.nanmin(values):.3g} to {np.nanmax(values):.3g}"
+                remedy = "That looks like regression, and selgap audits only classification."
+                if column != label and (label or np.nanmax(abs(values)) <= 1):
+                    remedy = f"If it is the probability of a class, give --columns {column}."
+                sheet.ask(f"`{column}` holds numbers {span}, and no classes. {remedy}")
 
 
 def labels_of(sheet: Sheet, layout: Layout, reading: Reading) -> Array:
@@ -32,31 +86,20 @@ def labels_of(sheet: Sheet, layout: Layout, reading: Reading) -> Array:
         answer, column = roles.find("predicted"), roles.find("references") or roles.find("label")
         if answer and column and len(rows := np.flatnonzero(judging.has_text(sheet, column))):
             labels[rows] = ~judging.judge(roles.sheet.take(rows), answer, column, layout.judge)
-    elif reading.classes:
-        # Unless it is named, a column `answer` could well be the model's own.
-        if roles.layout.label or names.candidates("label", roles.free(), 2):
-            labels = _classes(sheet, str(roles.find("label")), layout, reading)
-    elif column := roles.find("correct"):
-        marks = optional_flags(sheet, column)
-        labels = np.where(np.isnan(marks), MISSING, marks == 0)
+    elif reading.classes and roles.has("label", depth=2):  # `answer` could be the model's own
+        labels = _classes(sheet, str(roles.find("label")), layout, reading)
+    if column := roles.find("correct"):
+        is_blank, answers = sheet.blanks(column), reading.rows.answers
+        wrong = 1 - answers if len(reading.classes) in (0, 2) else WRONG
+        told = np.where(sheet.flags(column, skip=is_blank), answers, wrong)
+        labels = np.where((labels == MISSING) & ~is_blank, told, labels)
     return labels
-
-
-def optional_flags(sheet: Sheet, column: str) -> Array:
-    """1 for true, 0 for false, and NaN for an empty cell."""
-    codes, texts = sheet.categories(column, "")
-    is_blank = np.array([text.lower() in _BLANKS for text in texts])[codes]
-    return np.where(is_blank, np.nan, sheet.flags(column, skip=is_blank))
-
-
-def has_gaps(sheet: Sheet, column: str) -> bool:
-    return any(text.lower() in ("", "nan") for text in sheet.categories(column, "")[1])
 
 
 def _classes(sheet: Sheet, column: str, layout: Layout, reading: Reading) -> Array:
     codes, texts = sheet.categories(column, "")
     places = classes.places(texts, reading.classes)
-    is_blank = np.array([text.lower() in _BLANKS for text in texts]) & (places < 0)
+    is_blank = np.array([text.lower() in BLANKS for text in texts]) & (places < 0)
     is_outside = np.array([text in layout.outside for text in texts])
     given = [text for text, skip in zip(texts, is_blank | is_outside, strict=True) if not skip]
     if all(classes.whole(text) is not None for text in given):

@@ -32,9 +32,9 @@ def read(
     else:
         voters, column = joins.ids_of(roles, repeats=True), roles.find("vote")
         if voters is None or column is None or ids is None:
-            sheet.fail(
+            sheet.ask(
                 "votes are counts, with a column for each class; or one row an annotation, with "
-                f"`label` and an `id` that the predictions have too. {roles.listing()}"
+                "`label` and an `id` that the predictions have too."
             )
         own_ids, row = np.unique(voters.keys, return_inverse=True)
         table = np.zeros((len(own_ids), len(names)), int)

@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from selgap.errors import InputError
+from selgap.files import FORMULA
 from selgap.readers.columns import names
 from selgap.readers.formats.sheet import Sheet
 
@@ -49,7 +50,13 @@ def _oddness(match: charset_normalizer.CharsetMatch) -> tuple[bool, bool]:
 def read(path: Path) -> Sheet:
     encoding = encoding_of(path)
     with path.open(encoding=encoding) as file:
-        delimiter, line, header = _header(path, file.read(1 << 22))
+        start = file.read(1 << 22)
+    if re.match(r"(\s*%.*\n)*\s*@relation\s", start, re.I):
+        raise InputError(
+            f"{path}: it is an ARFF file, which selgap does not read. Save it as CSV, as with "
+            "`pandas.DataFrame(scipy.io.arff.loadarff(path)[0]).to_csv(...)`."
+        )
+    delimiter, line, header = _header(path, start)
     notes = [f"Text in {encoding.removesuffix('-sig')}, separated by {_DELIMITERS[delimiter]}."]
     if not (has_header := _is_header(header)):
         line, header = line - 1, [str(place) for place in range(len(header))]
@@ -61,13 +68,16 @@ def read(path: Path) -> Sheet:
     parts: dict[str, list[Any]] = {name: [] for name in header}
     # A thousand columns of logits would not fit in memory as text.
     eager = {name for name in header if names.by_class(name) and has_header}
-    kept = [np.empty(0, bool)]
+    kept, spans = [np.empty(0, bool)], [np.array([line + 1])]
     for batch in _batches(path, encoding, delimiter, line, header):
         kept.append(_filled(batch))
+        spans.append(np.ones(len(batch), int))  # a quoted cell may span several lines
         for name, cells in zip(header, batch.filter(kept[-1]).columns, strict=True):
-            parts[name].append(_floats(cells) if name in eager else cells)
+            if name not in eager:
+                spans[-1][kept[-1]] += np.asarray(pc.count_substring(cells, "\n"))
+            parts[name].append(_floats(cells) if name in eager else _unguarded(cells))
     columns = {name: _joined(cells) for name, cells in parts.items()}
-    lines = line + 1 + np.flatnonzero(np.concatenate(kept))
+    lines = np.cumsum(np.concatenate(spans))[:-1][np.concatenate(kept)]
     return Sheet(str(path), columns, notes, lines, has_header=has_header)
 
 
@@ -157,6 +167,13 @@ def _floats(cells: Any) -> Any:
         return cells.cast(pa.float64())
     except pa.ArrowInvalid:
         return cells
+
+
+def _unguarded(cells: Any) -> Any:
+    """Without the quote by which `selgap apply` keeps a spreadsheet from running a cell."""
+    if not pc.any(pc.starts_with(cells, "'")).as_py():
+        return cells
+    return pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
 
 
 def _joined(parts: list[Any]) -> Any:

@@ -21,10 +21,12 @@ def is_generated(record: Json) -> bool:
 
 
 def read(name: str, numbered: Iterable[tuple[int, Json]]) -> Sheet:
-    records = dict(numbered)
+    # A task with several filters logs every question once for each, and may not name them.
+    questions: dict[object, tuple[int, Json]] = {}
+    for line, record in numbered:
+        questions.setdefault(str(record.get("doc_id", line)), (line, record))
+    records = dict(questions.values())
     first = next(iter(records.values()))
-    # A task with several filters logs every question once for each.
-    records = {at: own for at, own in records.items() if own.get("filter") == first.get("filter")}
     metric = next((key for key in (*_METRICS, *first.get("metrics", ())) if key in first), None)
     try:
         grades = np.array([float(record[metric or ""]) for record in records.values()])
@@ -43,7 +45,7 @@ def read(name: str, numbered: Iterable[tuple[int, Json]]) -> Sheet:
             "`do_sample: true` with a `temperature` in its `generation_kwargs`."
         )
     note = f"Generations of lm-evaluation-harness, judged by their `{metric}`"
-    note += f" under the filter `{first['filter']}`." if "filter" in first else "."
+    note += f" under the filter `{first['filter']}`." if "filter" in first else ", first filter."
     pairs = zip(given, samples, strict=True)
     if np.mean([normalised(text) in map(normalised, own) for text, own in pairs]) < 0.5:
         if np.mean([last_number(text) is not None for text in given]) < 0.5:
@@ -61,7 +63,5 @@ def read(name: str, numbered: Iterable[tuple[int, Json]]) -> Sheet:
 
 
 def _number(text: str) -> str:
-    """Spelt so that removing punctuation leaves 1.5, -15 and 15 apart."""
     number = last_number(text)
-    spelt = "none" if number is None else f"{number.normalize():f}"
-    return spelt.replace(".", " point ").replace("-", "minus ")
+    return "none" if number is None else f"{number.normalize():f}"

@@ -61,6 +61,8 @@ def _plain(path: Path, head: bytes, max_gb: float | None, bare: str) -> Sheet:
         return _workbook(path, max_gb)
     if head.startswith(b"\x93NUMPY"):
         return arrays.read_npy(path, max_gb, bare)
+    if head.startswith(b"version https://git-lfs"):
+        raise InputError(f"{path}: it is a Git LFS pointer, not the data. Run `git lfs pull`.")
     text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     is_json = re.match(rb"\{|\[\s*\{", text) or path.suffix.lower() in (
         ".json",

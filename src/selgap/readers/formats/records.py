@@ -65,8 +65,8 @@ def _records_in(path: Path, document: Any) -> list[Json]:
         if len(tables) > 1:
             raise InputError(f"{path}: {' and '.join(tables):.200} each hold rows. Keep one.")
         return _records_in(path, *tables.values())
-    if document and all(isinstance(value, dict) for value in document.values()):
-        inner = next(iter(document.values()))
+    inner, *others = [*document.values()] or [document]
+    if others and all(isinstance(own, dict) and own.keys() & inner for own in (inner, *others)):
         if len(document) > len(inner):
             return [{"id": key, **record} for key, record in document.items()]
         return [{name: column.get(key) for name, column in document.items()} for key in inner]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -14,9 +15,11 @@ import pyarrow.compute as pc
 from selgap.checks import Array
 from selgap.errors import InputError
 from selgap.readers.columns.names import spelling
+from selgap.readers.formats.overview import overview
 
 TRUE = ("true", "yes", "y", "t", "1", "correct", "right", "wahr", "vrai", "verdadero")
 FALSE = ("false", "no", "n", "f", "0", "incorrect", "wrong", "falsch", "faux", "falso")
+BLANKS = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "?", "-")
 _LONGEST_NAME = 300
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 
@@ -28,12 +31,11 @@ _RATIO, _LARGE = 200, 256e6
 
 
 class UnclearError(InputError):
-    """A file that flags could explain. `hints` are possible answers, and `flags` one that works."""
+    """A file that flags could explain. Each of the `offers` is a reading that its names settle."""
 
-    def __init__(self, message: str, *hints: Flags) -> None:
+    def __init__(self, message: str, *offers: Flags) -> None:
         super().__init__(message)
-        self.hints = list(hints)
-        self.flags: Flags = {}
+        self.offers = list(offers)
 
 
 @dataclass(eq=False)
@@ -61,17 +63,20 @@ class Sheet:
     def fail(self, message: str) -> NoReturn:
         raise InputError(f"{self.name}: {message}")
 
-    def ask(self, message: str, *hints: Flags) -> NoReturn:
-        raise UnclearError(f"{self.name}: {message}", *hints)
+    def ask(self, message: str, *offers: Flags) -> NoReturn:
+        error = UnclearError(f"{self.name}: {message}", *offers)
+        error.add_note(overview(self.columns))
+        raise error
 
     def take(self, rows: Array) -> "Sheet":
         columns = {
             name: column.take(rows, 0) if isinstance(column, np.ndarray) else column.take(rows)
             for name, column in self.columns.items()
         }
-        return replace(self, columns=columns, lines=None)
+        lines = None if self.lines is None else self.lines[rows]
+        return replace(self, columns=columns, lines=lines, notes=list(self.notes))
 
-    def refuse(self, bad: Any, column: str, rule: str, hints: Sequence[Flags] = ()) -> None:
+    def refuse(self, bad: Any, column: str, rule: str) -> None:
         """Raise on the first row that `bad` marks. Rows count from 1."""
         bad = np.asarray(bad)
         if bad.any():
@@ -81,8 +86,7 @@ class Sheet:
             cell = cell[entry[0]] if entry and isinstance(cell, list) else cell
             shown = "is empty" if cell in (None, "") else f"holds {cell!r:.60}"
             place = f"{column}[{entry[0]}]" if entry else column
-            message = f"{self.place(row)}, column `{place}` {shown}, but {rule}."
-            self.ask(message, *hints) if hints else self.fail(message)
+            self.fail(f"{self.place(row)}, column `{place}` {shown}, but {rule}.")
 
     def place(self, row: int) -> str:
         return f"row {row + 1}" + ("" if self.lines is None else f" (line {self.lines[row]})")
@@ -91,30 +95,31 @@ class Sheet:
         column = self.columns[name]
         if isinstance(column, np.ndarray) or pa.types.is_nested(column.type):
             return True
-        return str(column[0].as_py()).lstrip().startswith(("[", "("))
+        first = next(filter(None, column[:20].to_pylist()), "")
+        return str(first).lstrip().startswith(("[", "("))
 
     def holds_numbers(self, name: str) -> bool:
-        """By its first cell."""
-        if self.holds_lists(name):
-            return False
-        return bool(re.match(_NUMBER, str(self.columns[name][0].as_py()).strip().replace(",", ".")))
+        """By its first cells."""
+        cells = [] if self.holds_lists(name) else self.columns[name][:20].to_pylist()
+        return any(re.match(_NUMBER, str(cell).strip().replace(",", ".")) for cell in cells)
 
-    def possible_numbers(self, name: str) -> Array:
-        """NaN stands for a cell that holds none."""
-        return self._parse(self._flat(name), name)
+    def blanks(self, name: str) -> Array:
+        texts = pc.utf8_lower(self._strings(name))
+        return np.asarray(pc.is_in(texts, pa.array(BLANKS, pa.large_string())))
 
-    def numbers(self, name: str) -> Array:
-        """They may be infinite, never NaN."""
-        values = self.possible_numbers(name)
-        self.refuse(np.isnan(values), name, "it must be a number")
+    def numbers(self, name: str, gaps: bool = False) -> Array:
+        """They may be infinite. With `gaps`, NaN stands for a cell that holds none."""
+        values = self._parse(self._flat(name), name)
+        if not gaps:
+            self.refuse(np.isnan(values), name, "it must be a number")
         return values
 
-    def table(self, names: Sequence[str]) -> Array:
+    def table(self, names: Sequence[str], gaps: bool = False) -> Array:
         """One row of numbers a row: from a column for each, or from one column of lists."""
         if len(names) > 1 or not self.holds_lists(names[0]):
             table = np.empty((len(self), len(names)))
             for start in range(0, len(names), 32):  # a column at a time would miss the cache
-                part = [self.numbers(name) for name in names[start : start + 32]]
+                part = [self.numbers(name, gaps) for name in names[start : start + 32]]
                 table[:, start : start + 32] = np.transpose(part)
             return table
         name, column = names[0], self.columns[names[0]]
@@ -125,14 +130,18 @@ class Sheet:
             elif not hasattr(column.type, "value_type"):
                 self.fail(f"the column `{name}` must hold lists of numbers, not {column.type}.")
             widths = np.asarray(pc.list_value_length(column).fill_null(0))
-            self.refuse(widths == 0, name, "it must be a list of numbers")
-            rule = f"the first row's list has {widths[0]} entries (an absent option is -inf)"
-            self.refuse(widths != widths[0], name, rule)
-            column = self._parse(pc.list_flatten(column), name).reshape(len(self), -1)
+            values, width = self._parse(pc.list_flatten(column), name), widths.max()
+            is_whole = widths == width
+            rule = f"it must list {width or 'some'} numbers (an absent option is -inf)"
+            self.refuse((~is_whole | (widths == 0)) & ~(gaps & (widths < 2)), name, rule)
+            column = np.full((len(self), max(width, 1)), np.nan, values.dtype)
+            column[is_whole, :width] = values[is_whole.repeat(widths)].reshape(
+                is_whole.sum(), width
+            )
         if column.dtype.kind not in "biuf" or column.ndim != 2 or not column.size:
             self.fail(f"`{name}` is {column.dtype} {column.shape}, not numbers by row and class.")
         column = column if column.dtype.kind == "f" else column.astype(float)
-        if np.isnan(column.min()):
+        if not gaps and np.isnan(column.min()):
             self.refuse(np.isnan(column), name, "it must be a number")
         return column
 
@@ -144,14 +153,14 @@ class Sheet:
             self.refuse(blank, name, "it needs a value")
         too_long = pc.greater(pc.utf8_length(texts), _LONGEST_NAME)
         self.refuse(too_long, name, f"a name has at most {_LONGEST_NAME} characters")
-        texts = pc.if_else(blank, empty or "", texts)
-        texts = pc.replace_substring_regex(texts, r"^\+?(-?\d+)[.,]0+$", r"\1")
+        texts = _without_decimals(pc.if_else(blank, empty or "", texts))
         encoded = texts.combine_chunks().dictionary_encode()
         return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
 
-    def texts(self, name: str) -> Array:
-        """As they are written."""
-        return self._strings(name).to_numpy().astype(str)
+    def texts(self, name: str, as_written: bool = True) -> Array:
+        """Otherwise as they are compared: whole numbers lose their decimals."""
+        texts = self._strings(name)
+        return (texts if as_written else _without_decimals(texts)).to_numpy().astype(str)
 
     def flags(self, name: str, skip: Array | None = None) -> Array:
         """The rows that `skip` marks may hold anything."""
@@ -203,6 +212,10 @@ class Sheet:
         return np.asarray(texts.cast(pa.float64())) / np.where(percent, 100, 1)
 
 
+def _without_decimals(texts: Any) -> Any:
+    return pc.replace_substring_regex(texts, r"^\+?(-?\d+)[.,]0+$", r"\1")
+
+
 def column_of(values: Any) -> Any:
     """A column from an array or a list. Cells of mixed types all become text."""
     if isinstance(values, np.ndarray) and values.dtype != object:
@@ -213,13 +226,13 @@ def column_of(values: Any) -> Any:
         if values.dtype.kind not in "biufUS":
             values = values.astype(str)
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
-    try:
-        return pa.chunked_array([pa.array(values)])
-    except (pa.ArrowException, OverflowError, UnicodeError):
-        texts = (v if isinstance(v, str) else json.dumps(v, default=str) for v in values)
-        valid = [text.encode(errors="replace").decode() for text in texts]
-        blank = np.array([value is None for value in values])
-        return pa.chunked_array([pa.array(valid, mask=blank)])
+    # Arrow would make a field of every token that the objects of a response have as a key.
+    if not any(isinstance(v, list) and v and isinstance(v[0], dict) for v in values[:20]):
+        with suppress(pa.ArrowException, OverflowError, UnicodeError):
+            return pa.chunked_array([pa.array(values)])
+    texts = (v if isinstance(v, str) else json.dumps(v, default=str) for v in values)
+    valid = [text.encode(errors="replace").decode() for text in texts]
+    return pa.chunked_array([pa.array(valid, mask=np.array([value is None for value in values]))])
 
 
 def joined(parts: Sequence[Any]) -> Any:
