@@ -1,6 +1,7 @@
 """Record in the ledger what an edit did to the results of selgap's own definitions."""
 
 import argparse
+import fnmatch
 import json
 import re
 import sys
@@ -58,9 +59,10 @@ def check(code: Code, same: list[str], vouched: list[str]) -> set[tuple[Path, in
         sys.exit("The results differ from the stored ones, so nothing was recorded.")
     before = json.loads(STATEMENTS.read_bytes())
     doubts = unchecked(before, Statements(code, same, lines))
-    if spare := set(vouched) - doubts.keys():
+    named = {name: set(fnmatch.filter(doubts, name)) for name in vouched}
+    if spare := [name for name in vouched if not named[name]]:
         sys.exit(f"{min(spare)} needs no vouching, so nothing was recorded.")
-    if left := sorted(doubts.keys() - set(vouched)):
+    if left := sorted(doubts.keys() - set().union(*named.values())):
         print(*(f"{name}: {doubts[name]}" for name in left), sep="\n")
         sys.exit(
             "The test does not run these edits, so nothing was recorded. Widen it, or name them "
