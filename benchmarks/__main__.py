@@ -9,6 +9,7 @@ PARTS = (
     "certificates",
     "promises",
     "deployment",
+    "choices",
     "training",
     "reading",
     "cpu",
@@ -33,6 +34,7 @@ if unknown := set(parts) - set(PARTS):
 with_data = {
     "certificates",
     "promises",
+    "choices",
     "language",
     *([] if options.made_up else ["training", "cpu"]),
 }

@@ -39,6 +39,35 @@ def test_promises_on_cats_hold_over_samples_of_real_predictions(real_data):
     assert np.mean(kept) > 0.7
 
 
+def test_the_whole_loop_on_satellite_images(real_data):
+    """The table in docs/monitoring.md. Half of the later years' images come in 22 batches."""
+    old, new = (
+        pd.read_parquet(real_data / f"wilds_fmow/seed0_{own}.parquet") for own in ("id_val", "test")
+    )
+    policy, outcomes = library.audit(old, risk=0.1).policy, []
+    for seed in range(20):
+        rows = new.sample(frac=1, random_state=seed)
+        unseen, batches = rows[11_000:], [rows[at : at + 500] for at in range(0, 11_000, 500)]
+        days = [policy.decide(own, spot_check=0.4) for own in batches]
+        labels = rows[["id", "correct"]]
+        days = [day.merge(labels, "left") for day in days]
+        alarm = next(n for n in range(1, 23) if library.monitor(policy, days[:n]).is_alarm)
+        renewed = library.renew(policy, days)
+        accepted = renewed.accept(unseen)
+        checks = [sum(day.spot_check.sum() for day in part) for part in (days[:alarm], days)]
+        outcomes.append(
+            [
+                *checks,
+                renewed.guarantee["rows"],
+                accepted.mean(),
+                1 - unseen.correct[accepted].mean(),
+            ]
+        )
+    print(np.median(outcomes, axis=0), (np.array(outcomes)[:, -1] > 0.1).sum())
+    assert (np.array(outcomes)[:, -1] > 0.1).sum() <= binom.ppf(0.99, 20, 0.1)
+    assert np.median(outcomes, axis=0)[3] > 0.15
+
+
 @pytest.mark.parametrize(
     ("split", "verdict", "share", "error_rate", "distance"),
     [("id_test", "steady", 0.401, 0.098, 0.013), ("test", "violated", 0.338, 0.141, 0.072)],
@@ -61,7 +90,7 @@ def test_the_monitor_on_satellite_images(
     rows = pd.read_parquet(folder / f"seed0_{split}.parquet")
     rows.drop(columns="correct").to_csv(tmp_path / "new.csv")
     unlabelled = selgap("monitor", path, tmp_path / "new.csv")[1]
-    assert unlabelled.startswith("steady" if verdict == "steady" else "shifted")
+    assert unlabelled.startswith("unchecked" if verdict == "steady" else "shifted")
 
     wrong, rng = 1 - rows.correct[policy.accept(rows)].to_numpy(int), np.random.default_rng(0)
     orders = (rng.permutation(wrong) for _ in range(300))

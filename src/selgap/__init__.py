@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from selgap.analysis.curves import evaluate as evaluate
     from selgap.analysis.temperature import fit_temperature as fit_temperature
     from selgap.auditing.api import audit as audit
+    from selgap.auditing.cascades.api import cascade as cascade
+    from selgap.auditing.monitoring.api import monitor as monitor
+    from selgap.auditing.monitoring.api import renew as renew
     from selgap.auditing.policies.policy import Policy as Policy
     from selgap.errors import InputError as InputError
     from selgap.estimator import SelectiveClassifier as SelectiveClassifier
@@ -21,6 +24,7 @@ _MODULES = {
     "Policy": "auditing.policies.policy",
     "SelectiveClassifier": "estimator",
     "audit": "auditing.api",
+    "cascade": "auditing.cascades.api",
     "certify": "analysis.certificates",
     "decompose": "analysis.budget",
     "ece": "analysis.calibration",
@@ -28,6 +32,8 @@ _MODULES = {
     "fit_temperature": "analysis.temperature",
     "load_predictions": "pipeline.studies",
     "load_results": "pipeline.studies",
+    "monitor": "auditing.monitoring.api",
+    "renew": "auditing.monitoring.api",
 }
 __all__ = list(_MODULES)
 

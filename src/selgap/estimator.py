@@ -17,12 +17,17 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 from selgap import checks
 from selgap.analysis.certificates import Certificate
 from selgap.analysis.scores import by_row, top_odds
+from selgap.auditing import guarantee
+from selgap.auditing.certifying import Certified
 from selgap.auditing.decisions.certification import Task, certified_rules
 from selgap.auditing.decisions.kinds import RISK
 from selgap.auditing.decisions.promises import Cases, PromiseFlags, accepts, accepts_by_group
+from selgap.auditing.policies.policy import Policy
+from selgap.auditing.request import Request
 from selgap.checks import Array
 from selgap.errors import InputError
-from selgap.predictions import locate
+from selgap.predictions import Predictions, locate
+from selgap.readers.reading import Reading
 
 _RESPONSES = ("predict_proba", "decision_function")
 
@@ -65,6 +70,9 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         The trained model.
     certificate_ : Certificate
         The certified `coverage`, and the `threshold` of the classes that have none of their own.
+    policy_ : Policy
+        The same rule, to save and to monitor. It takes what `predict_proba` gives, or else the
+        decision function, and a column `predicted` if that is not always the likeliest class.
 
     Examples
     --------
@@ -82,6 +90,7 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     estimator_: Any
     classes_: Array
     certificate_: Certificate
+    policy_: Policy
     _rules: dict[str, Array] | None = (
         None  # by group; a model that an earlier release fitted has none
     )
@@ -185,7 +194,8 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         group : array-like, optional
             Each row's group, for `per_group`. A group that `fit` did not see is deferred.
         """
-        scores, answers = self._scored(X)
+        table, answers = self._outputs(X)
+        scores = by_row(top_odds, table, answers)
         if self._rules is None:
             return accepts(np.array([self.certificate_.threshold], float), scores, answers)
         return accepts_by_group(self._rules, scores, answers, self._groups(group, len(scores)))
@@ -220,8 +230,8 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         columns = self._kernel_columns
         return X if columns is None else check_array(X, accept_sparse="csr")[:, columns]
 
-    def _scored(self, X: Any) -> tuple[Array, Array]:
-        """The log-odds of each prediction, and its place among the classes."""
+    def _outputs(self, X: Any) -> tuple[Array, Array]:
+        """A table of logits, and each prediction's place among the classes."""
         answers = locate(np.asarray(self.predict(X)), np.asarray(self.classes_))
         if hasattr(self, "predict_proba"):
             with np.errstate(divide="ignore"):
@@ -229,7 +239,7 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         else:
             values = self.decision_function(X)
             table = np.column_stack([np.zeros(len(values)), values]) if values.ndim == 1 else values
-        return by_row(top_odds, table, answers), answers
+        return table, answers
 
     def _certify(
         self,
@@ -240,7 +250,8 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         firsts: Array,
         clusters: Array | None,
     ) -> None:
-        count, (scores, answers) = len(self.classes_), self._scored(X)
+        count, (table, answers) = len(self.classes_), self._outputs(X)
+        scores = by_row(top_odds, table, answers)
         labels, row_costs = locate(y, np.asarray(self.classes_)), None
         if self.costs is not None:
             if (costs := checks.numbers(self.costs, "costs", 2)).shape != (count, count):
@@ -253,6 +264,25 @@ class SelectiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             task, Cases(scores, answers, labels, row_costs, clusters), groups, seen, rows
         )
         self._rules = {name: outcome.rule for name, outcome in tested.outcomes.items()}
+        outputs = Predictions(
+            np.arange(len(y)),
+            labels,
+            table,
+            answers,
+            groups={} if groups is None else {"group": groups},
+        )
+        names = [
+            f"{own:g}" if isinstance(own, float) else str(own)
+            for own in np.asarray(self.classes_).tolist()
+        ]
+        reading = Reading("", outputs, "probabilities" if is_odds else "logits", names, [])
+        policy = guarantee.policy(
+            Certified("msp", {}, task, rows, *tested), reading, [], Request([])
+        )
+        # Its two classes may come as two columns, or as the second alone.
+        self.policy_ = policy.model_copy(
+            update={"input": policy.input.model_copy(update={"lone": None})}
+        )
         usual = self._rules[""][-1] if groups is None else np.nan
         self.certificate_ = Certificate(
             None if np.isnan(usual) else float(usual),

@@ -21,6 +21,7 @@ FORMATS = {
     "annotations": 1,
     "audit": 1,
     "bundle": 1,
+    "cascade": 1,
     "configs": 1,
     "dataset": 1,
     "kept": 1,

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import selgap
-from selgap.auditing.policies.policy import decide
+from selgap.auditing.policies.deciding import decide
 from selgap.readers.answers import judges
 from selgap.readers.columns import truth
 from selgap.readers.columns.layout import Layout

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import expit, ndtr, ndtri
 
 from selgap.analysis.curves import evaluate
-from selgap.analysis.fitted import folds
+from selgap.analysis.fitted import folds, places_of
 from selgap.analysis.scores import by_row, entropy, msp, top_odds
 from selgap.checks import Array
 from selgap.errors import InputError
@@ -91,6 +91,16 @@ def learned(validation: Predictions) -> Learned:
     if not clear or evaluate(tried[best], correct).aurc >= evaluate(base, correct).aurc:
         return Learned()
     return Learned(quantiles, _logistic(design, correct, _PENALTIES[best], None).tolist())
+
+
+def smoothed(scores: Array, outcomes: Array) -> Array:
+    """Each row's chance of its outcome, by a smooth fit to its ranks. The first score leads."""
+    ranks = [ndtri((places_of(own) + 0.5) / len(own)) for own in scores]
+    first, *others = ranks
+    rest = [*others, first**3 / 4, *(first * own for own in others), *(own**2 for own in others)]
+    inputs = np.stack([np.ones_like(first), first, first**2, *rest])
+    design = _Design(inputs, np.zeros(len(first), int), 0)
+    return expit(design.odds(_logistic(design, outcomes, 3.0, None)))
 
 
 def _inputs(rows: Predictions) -> dict[str, Array]:

@@ -2,7 +2,8 @@
 
 import html
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -26,9 +27,8 @@ if TYPE_CHECKING:
 Names = str | Sequence[str] | None
 _AS_GIVEN = (
     *("labels", "votes", "reference", "costs", "ensemble"),
-    *("per_group", "policy_score", "models", "images"),
+    *("per_group", "policy_score", "models", "images", "set_aside"),
 )
-WRITTEN = ("audit.html", "audit.json", "policy.json")
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,11 +39,21 @@ class Audit:
     ----------
     policy : Policy or None
         The certified policy, if a promise or a review cost was given.
+    policies : list of Policy
+        That one, and then one for each of the other models.
     """
 
     _findings: Findings | Unlabelled
-    policy: Policy | None
+    policies: list[Policy]
     _inputs: Sequence[Path]
+
+    @property
+    def policy(self) -> Policy | None:
+        return next(iter(self.policies), None)
+
+    @property
+    def _written(self) -> list[Policy]:
+        return [] if self.failed else self.policies
 
     @property
     def failed(self) -> list[str]:
@@ -65,6 +75,7 @@ class Audit:
         """Write ``audit.html``, ``audit.json`` and any ``policy.json``, and return their paths.
 
         The policy of an audit that failed a requirement is not written, so an earlier one stays.
+        Those of further models are ``policy-2.json`` and so on.
 
         Parameters
         ----------
@@ -73,11 +84,11 @@ class Audit:
         """
         from selgap.auditing.display import page
 
-        paths = _outputs(Path(folder), self.policy is not None and not self.failed, self._inputs)
+        paths = _outputs(Path(folder), len(self._written), self._inputs)
         write_text(paths[0], page.render(self._findings))
         write_text(paths[1], to_json("audit", self._findings.to_dict()))
-        if self.policy and not self.failed:
-            self.policy.save(paths[2])
+        for policy, path in zip(self._written, paths[2:], strict=True):
+            policy.save(path)
         return paths
 
     def __repr__(self) -> str:
@@ -103,6 +114,7 @@ def audit(
     per_group: bool = False,
     delta: float = 0.1,
     policy_score: str | None = None,
+    set_aside: bool = False,
     require: Names = None,
     out: str | PathLike[str] | None = None,
     witness: Source = None,
@@ -147,7 +159,8 @@ def audit(
     data : path, data frame or dict of arrays
         Predictions on labelled rows that the model was not trained on.
     *others : path, data frame or dict of arrays
-        Other models on the same rows, to compare with the first.
+        Other models on the same rows, to compare with the first. Each gets a policy, and they share
+        `delta`.
     risk : float, optional
         Promise that at most this share of the accepted predictions are wrong.
     miss : dict, optional
@@ -164,8 +177,11 @@ def audit(
         The chance that any promise fails.
     policy_score : str, optional
         Certify this score, not the best one.
+    set_aside : bool
+        Certify without the rows of the forecast, if you chose the promise by it.
     require : str or list of str, optional
-        Limits such as ``"accuracy>=0.9"``. The result's `failed` lists those that are not met.
+        Limits such as ``"accuracy>=0.9"``, or ``"coverage>=first"`` for the other models.
+        The result's `failed` lists those that are not met.
     out : path, optional
         A folder to save the result in.
     witness : source or list of sources, optional
@@ -230,9 +246,16 @@ def audit(
     [True, False]
     """
     keywords = dict(locals())
+    with in_python():
+        return audited([*(several(data) or [data]), *others], keywords)[0]
+
+
+@contextmanager
+def in_python() -> Iterator[None]:
+    """Errors name keywords, and offer them for the readings that the columns' names settle."""
     try:
         with naming_keywords():
-            return audited([*(several(data) or [data]), *others], keywords)
+            yield
     except UnclearError as error:
         for offer in error.offers:
             added = ", ".join(f"{name}={value!r}" for name, value in offer.items())
@@ -240,8 +263,8 @@ def audit(
         raise
 
 
-def audited(files: Sequence[Source], keywords: Mapping[str, Any]) -> Audit:
-    """The command's and the function's common part. `keywords` are those of `audit`."""
+def audited(files: Sequence[Source], keywords: Mapping[str, Any]) -> tuple[Audit, list[Path]]:
+    """What the command and the function share, and the files that it wrote."""
     request, out = request_of(files, keywords), keywords["out"]
     sources = (
         *files,
@@ -250,17 +273,16 @@ def audited(files: Sequence[Source], keywords: Mapping[str, Any]) -> Audit:
     )
     inputs = [path for source in sources if (path := path_of(source))]
     if out is not None:
-        _outputs(Path(out), bool(request.promised), inputs)
-    findings, policy = run.audit(request, keywords["progress"])
-    result = Audit(findings, policy, inputs)
+        _outputs(Path(out), bool(request.promised) * len(files), inputs)
+    findings, policies = run.audit(request, keywords["progress"])
+    result = Audit(findings, policies, inputs)
     if out is None:
-        return result
-    if (not policy or result.failed) and (earlier := Path(out, WRITTEN[2])).exists():
-        cause = "failed a requirement" if policy else "certified no policy"
+        return result, []
+    if not result._written and (earlier := Path(out, "policy.json")).exists():
+        cause = "failed a requirement" if policies else "certified no policy"
         warning = f"{earlier} is from an earlier audit. This one {cause}."
-        result = Audit(replace(findings, warnings=[*findings.warnings, warning]), policy, inputs)
-    result.save(out)
-    return result
+        result = Audit(replace(findings, warnings=[*findings.warnings, warning]), policies, inputs)
+    return result, result.save(out)
 
 
 def request_of(files: Sequence[Source], keywords: Mapping[str, Any]) -> Request:
@@ -274,9 +296,12 @@ def request_of(files: Sequence[Source], keywords: Mapping[str, Any]) -> Request:
     )
 
 
-def _outputs(folder: Path, has_policy: bool, inputs: Sequence[Path]) -> list[Path]:
+def _outputs(folder: Path, policies: int, inputs: Sequence[Path]) -> list[Path]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --out a folder.")
-    paths = [folder / name for name in WRITTEN[: 2 + has_policy]]
+    further = (f"policy-{number}.json" for number in range(2, policies + 1))
+    paths = [folder / name for name in ("audit.html", "audit.json", "policy.json", *further)][
+        : 2 + policies
+    ]
     refuse_overwriting(paths, inputs)
     return paths

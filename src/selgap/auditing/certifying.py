@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,8 @@ from selgap.analysis.fitted import sample
 from selgap.analysis.registry import build
 from selgap.analysis.score_table import FITTED, LOG_ODDS, SCORES, STACKED, STORED
 from selgap.auditing.decisions.certification import Outcome, Task, certified_rules
-from selgap.auditing.decisions.promises import Cases
+from selgap.auditing.decisions.kinds import RISK
+from selgap.auditing.decisions.promises import Cases, Promise
 from selgap.auditing.policies.scoring import fit_stack, scored
 from selgap.auditing.request import Request
 from selgap.auditing.scoring import (
@@ -50,6 +51,7 @@ class Certified(NamedTuple):
     accepted: Array
     unwitnessed: float | None = None
     alone: Mapping[str, float] = {}
+    fitting: Cases | None = None  # by this score, out of sample
 
 
 def task_of(request: Request, reading: Reading) -> Task:
@@ -79,19 +81,28 @@ def certified(
     choices = _choices(reading, request, task)
     is_chosen = len(choices) > 1 and len(rows) >= 2 * FEWEST_ROWS
     learns = is_chosen or choices[0] in (*FITTED, STACKED) or task.review_cost is not None
-    seen = sample(rows, len(rows) // 2 if learns else len(rows) // 3 * task.needs_fitting)
+    seen = fitting_rows(rows, learns)[
+        : None if learns or task.needs_fitting or request.set_aside else 0
+    ]
     rows, seen = np.setdiff1d(rows, seen), sample(seen, MOST_ROWS)
     half = reading.take(seen) if learns and len(seen) else reading
     half = half if clusters is None else replace(half, clusters=None)
     members = groups.combined([*reading.rows.groups.values()]) if request.per_group else None
 
-    def by_score(name: str) -> Certified:
-        name, parameters = _fitted(name, half)
+    rankings = cache(
+        lambda: all_scores(half, lambda _: progress("Choosing")).rankings if len(seen) else {}
+    )
+
+    def by_score(title: str) -> Certified:
+        name, parameters = _fitted(title, half)
         scores = scored(name, parameters, reading if request.ensemble else reading.rounded())
         cases = Cases(scores, reading.rows.answers, reading.rows.labels, costs, clusters)
         own = replace(task, are_log_odds=name in LOG_ODDS)
+        tested, fitting = certified_rules(own, cases, members, seen, rows), cases.take(seen)
+        if title in (*FITTED, STACKED):
+            fitting = fitting._replace(scores=rankings().get(title, fitting.scores))
         return Certified(
-            name, parameters, own, rows, *certified_rules(own, cases, members, seen, rows)
+            name, parameters, own, rows, *tested, fitting=fitting if len(seen) else None
         )
 
     alone = {}
@@ -101,13 +112,25 @@ def certified(
             alone[title] = float(tested.accepted.mean())
     if not is_chosen:
         return by_score(choices[0])._replace(alone=alone)
-    rankings, correct = all_scores(half, lambda _: progress("Choosing"))[0], half.rows.correct
-    gaps = {name: evaluate(rankings[name], correct).eaurc for name in choices if name in rankings}
+    ranked, correct = rankings(), half.rows.correct
+    gaps = {name: evaluate(ranked[name], correct).eaurc for name in choices if name in ranked}
     with_witnesses = gaps.pop(STACKED, np.inf)
     plain = by_score(best := min(gaps, key=gaps.__getitem__))
     if with_witnesses < _WORTH_A_WITNESS * gaps[best]:
         return by_score(STACKED)._replace(unwitnessed=float(plain.accepted.mean()), alone=alone)
     return plain._replace(alone=alone)
+
+
+def learns_for_risk(reading: Reading, request: Request) -> bool:
+    """Whether an audit with `--risk` would have a score to choose."""
+    task = Task([Promise(RISK, 0.1)], 0.1, 1)
+    return len(_choices(reading, request, task)) > 1
+
+
+def fitting_rows(rows: Array, learns: bool) -> Array:
+    """A seeded half, or a third of the rows that lies within that half."""
+    half = sample(rows, len(rows) // 2)
+    return half if learns else sample(half, len(rows) // 3)
 
 
 def _choices(reading: Reading, request: Request, task: Task) -> list[str]:

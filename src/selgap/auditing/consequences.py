@@ -1,18 +1,24 @@
 """What a policy does to each group, and what other thresholds would do, in the promises' terms."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import bdtrc
 
 from selgap.analysis.bootstrap import Bootstrap
-from selgap.auditing.certifying import Certified
+from selgap.auditing.certifying import Certified, fitting_rows
 from selgap.auditing.decisions.candidates import ladder
+from selgap.auditing.decisions.certification import Task
+from selgap.auditing.decisions.forecast import coverage, with_limit
+from selgap.auditing.decisions.kinds import RISK
 from selgap.auditing.decisions.promises import Cases, Promise
-from selgap.auditing.findings import Group, GroupColumn, Groups, TradeOff, TradePoint
+from selgap.auditing.findings import Forecast, Group, GroupColumn, Groups, TradeOff, TradePoint
 from selgap.checks import Array
 from selgap.readers.reading import Reading
 
 _GROUP_COVERAGE = 0.8  # where no policy gives a threshold
-_MOST_GROUPS = 60
+_MOST_GROUPS, _FEWEST_TO_FORECAST = 60, 100
+_RISKS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
 
 
 def groups(reading: Reading, ranking: Array, certified: Certified | None) -> Groups | None:
@@ -108,6 +114,38 @@ def _point(
     errors = int((accepted & (cases.answers != cases.labels)).sum())
     failures = {name: failed / max(counted, 1) for name, (failed, counted) in tallies.items()}
     return TradePoint(threshold, int(accepted.sum()), errors, failures)
+
+
+def forecast(
+    reading: Reading, ranking: Array, certified: Certified | None, delta: float, learns: bool
+) -> Forecast | None:
+    """From a third or a half of the rows. If it `learns`, any audit sets those apart."""
+    rows = np.arange(len(ranking)) if reading.clusters is None else np.unique(reading.clusters)
+    seen = fitting_rows(rows, False)
+    cases = Cases(ranking, reading.rows.answers, reading.rows.labels).take(seen)
+    if certified is None:
+        task, apart = Task([Promise(RISK, 0.1)], delta, 1), learns
+        tested = len(rows) // 2 if learns else len(rows) - len(seen)
+        limits = [
+            own for own in _RISKS if own < (cases.answers != cases.labels).sum() / max(len(seen), 1)
+        ][-5:]
+    elif (promises := _about_errors(certified)) and certified.groups is None:
+        task, tested = replace(certified.task, promises=promises), len(certified.rows)
+        apart, cases = certified.fitting is not None, certified.fitting or cases
+        limits = [own for times in (0.5, 1, 2) if (own := times * promises[0].allowed) < 0.9]
+        task = replace(task, are_log_odds=False)
+    else:
+        return None
+    if len(cases.scores) < _FEWEST_TO_FORECAST or not limits:
+        return None
+    tasks = [with_limit(task, limit) for limit in limits]
+    coverages = {
+        own.promises[0].flag(reading.classes): [
+            coverage(own, cases, times * tested) for times in (1, 2, 4)
+        ]
+        for own in tasks
+    }
+    return Forecast(len(cases.scores), apart, coverages)
 
 
 def _about_errors(certified: Certified) -> list[Promise]:

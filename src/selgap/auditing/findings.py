@@ -323,6 +323,31 @@ class TradeOff:
 
 
 @dataclass(frozen=True)
+class Forecast:
+    """For each limit, by its flag, the coverage with one, two and four times the labelled rows.
+
+    It rests on so many `rows`. Unless they are `apart`, they also certify.
+    """
+
+    rows: int
+    apart: bool
+    coverage: dict[str, list[float]]
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Another model's policy. `change` is in the coverage, from the first's, on the same rows.
+
+    `worse` names the classes and groups in which it clearly does worse, with how.
+    """
+
+    file: str
+    policy: Guarantee
+    change: Estimate
+    worse: list[str]
+
+
+@dataclass(frozen=True)
 class ClassQuality:
     """`n` rows have this label, and `predicted` rows this prediction."""
 
@@ -367,6 +392,8 @@ class Findings:
     witnessed: Witnessed | None
     gap_sources: GapSources
     trade_off: TradeOff
+    forecast: Forecast | None
+    rivals: list[Rival]
     advice: list[Advice] = field(default_factory=list)
     requirements: list[Checked] = field(default_factory=list)
 

@@ -20,6 +20,7 @@ from selgap.auditing.policies.stored import ExpectedInput
 from selgap.auditing.request import Request
 from selgap.checks import Array
 from selgap.files import Json
+from selgap.readers.columns.layout import Layout
 from selgap.readers.reading import Reading
 from selgap.readers.several import check_members
 
@@ -85,34 +86,48 @@ def policy(
     stated: Json = {"risk": promised.risk, "delta": promised.delta}
     stated |= {"coverage": promised.coverage, "rows": promised.rule.rows}
     stated |= stored_limits(chosen.task.promises, audited.classes)
-    expected: Json = members[0].expectation(layout) | {
+    expected: Json = form_of(members[0], layout) | {
         "members": len(members),
-        "prediction": "stated" if len(members) == 1 and members[0].unlikely().any() else "either",
         "groups": list(audited.rows.groups),
-        "truth": {k: list(v) if isinstance(v, tuple) else v for k, v in audited.truth.items()},
-        "witnesses": [own.expected for own in audited.witnesses if chosen.score == STACKED],
     }
-    expected |= inputs.remembered(members[0])
+    expected["witnesses"] = [own.expected for own in audited.witnesses if chosen.score == STACKED]
     if len(members) > 1:
+        expected["prediction"] = "either"
         expected["agreement"] = 0 if layout.trust_reading else round(check_members(members), 3)
     scores = audited.derived.get("score")
     if scores and chosen.score in (STORED, "learned"):  # the latter reads them all
         needed = [chosen.parameters["name"]] if chosen.score == STORED else list(scores)
         expected["layout"]["score"] = needed
-    by_group: Json = {
-        name: {key: getattr(rule, key) for key in ("threshold", "by_class", "coverage", "rows")}
-        for name, rule in (promised.by_group or {}).items()
-    }
     return Policy(
         input=ExpectedInput(**expected),
         score=chosen.score,
         parameters=chosen.parameters,
-        threshold=promised.rule.threshold,
         guarantee=stated,
-        by_class=promised.rule.by_class,
-        by_group=by_group or None,
         sketch=sketch(chosen.cases.ranking).tolist(),
+        **stored_rules(promised),
     )
+
+
+def form_of(reading: Reading, layout: Layout) -> Json:
+    """What a policy expects of one model's new rows, and how to read their labels."""
+    return (
+        reading.expectation(layout)
+        | inputs.remembered(reading)
+        | {
+            "members": 1,
+            "prediction": "stated" if reading.unlikely().any() else "either",
+            "truth": {k: list(v) if isinstance(v, tuple) else v for k, v in reading.truth.items()},
+        }
+    )
+
+
+def stored_rules(promised: Guarantee) -> Json:
+    by_group = {
+        name: {key: getattr(rule, key) for key in ("threshold", "by_class", "coverage", "rows")}
+        for name, rule in (promised.by_group or {}).items()
+    }
+    rule = promised.rule
+    return {"threshold": rule.threshold, "by_class": rule.by_class, "by_group": by_group or None}
 
 
 def _rule(chosen: Certified, outcome: Outcome, accepted: Array, classes: list[str]) -> Rule:

@@ -39,6 +39,7 @@ class Request:
     require: Sequence[Requirement] = ()
     models: str | None = None
     images: bool = False
+    set_aside: bool = False
 
     def __post_init__(self) -> None:
         of_policy = {
@@ -49,6 +50,11 @@ class Request:
         for flag, is_given in of_policy.items():
             if is_given and not self.promised:
                 raise InputError(f"{flag} needs {_PROMISES}.")
+        is_alone = self.ensemble or (len(self.files) < 2 and not self.models)
+        if is_alone and any(own.is_relative for own in self.require):
+            raise InputError(
+                "A requirement on `first` compares the further files with it. Give one."
+            )
         if self.ensemble and len(self.files) < 2 and not self.models:
             raise InputError("--ensemble needs two files or more.")
         if self.ensemble and (self.reference is not None or self.layout.score):
@@ -87,8 +93,10 @@ def readings(request: Request, sheets: Sequence[Sheet]) -> tuple[Reading, list[R
     )
     if not layout.trust_reading:
         objections.check_witnesses(reading)
-    if request.promised.review_cost is not None and layout.loss and reading.losses is not None:
-        reading = replace(reading, losses=reading.losses * ~rows.correct)  # the cost of an error
+    if request.promised.review_cost is not None and layout.loss:  # it is the cost of an error
+        reading, *others = (
+            replace(own, losses=own.losses * ~own.rows.correct) for own in (reading, *others)
+        )
     if request.per_group and not rows.groups:
         raise InputError(f"{reading.name}: --per-group needs a column of groups. Give --group.")
     order = ordering.shuffled(reading, others)

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,6 +15,8 @@ from selgap.auditing import (
     consequences,
     guarantee,
     ordering,
+    requirements,
+    rivals,
     scoring,
     sections,
     unlabelled,
@@ -36,13 +37,18 @@ from selgap.readers.reading import FLOOR, Reading
 @threadpool_limits.wrap(1)  # on its short vectors, further threads only get in the way
 def audit(
     request: Request, progress: Callable[[str], None]
-) -> tuple[Findings | Unlabelled, Policy | None]:
+) -> tuple[Findings | Unlabelled, list[Policy]]:
+    """With promises, there is a policy for each model."""
     progress("Reading")
     layout, reference, sheets = request.layout, None, _sheets(request)
     if request.reference is not None and unlabelled.lacks_labels(sheets[0], request):
-        return unlabelled.audit(sheets[0], request), None
+        return unlabelled.audit(sheets[0], request), []
     reading, others = readings(request, sheets)
     del sheets  # they may be as large as all that follows
+    contenders = [rivals.like(reading, own) for own in others if not request.ensemble]
+    if contenders:  # whichever is chosen must keep its promises
+        shared = replace(request.promised, delta=request.promised.delta / (1 + len(contenders)))
+        request = replace(request, promised=shared)
     certifying.task_of(request, reading)  # to refuse a wrong class before the long work
     matrix = None if request.costs is None else costs.read(request.costs, reading.classes)
     if request.reference is not None:
@@ -62,11 +68,12 @@ def audit(
         measured = {name: each[id(ranking)] for name, ranking in rankings.items()}
         own_name, own = next(iter(measured.items()))
         calibration = sections.calibration(reading, own, tempered)
-        stack, certified = scoring.with_votes(reading, stack), None
-        if request.promised:
-            certified = certifying.certified(
-                reading, request, sections.row_costs(reading, matrix), progress
-            )
+        stack = scoring.with_votes(reading, stack)
+        chosen = [
+            certifying.certified(model, request, sections.row_costs(model, matrix), progress)
+            for model in ([reading, *contenders] if request.promised else [])
+        ]
+    certified, pairs = next(iter(chosen), None), list(zip(contenders, chosen[1:], strict=False))
     progress("Measuring")
     scores = sections.scores(measured, calibration)
     notes = reading.notes + _notes(reading, list(rankings), caught)
@@ -109,10 +116,21 @@ def audit(
         witnessed=witnessing.budget(reading, own, stack) if stack else None,
         gap_sources=witnessing.sources(reading, own, stack),
         trade_off=consequences.trade_off(reading, own.scores, certified),
+        forecast=consequences.forecast(
+            reading,
+            own.scores,
+            certified,
+            request.promised.delta,
+            certifying.learns_for_risk(reading, request),
+        ),
+        rivals=[rivals.compared(reading, chosen[0], *pair) for pair in pairs],
     )
-    checks = [own.check(findings, partial(certifying.place_of, reading)) for own in request.require]
+    checks = requirements.checked(
+        request.require, findings, [reading, *contenders], certifying.place_of
+    )
     findings = replace(findings, advice=advise(findings, request.images), requirements=checks)
-    return findings, guarantee.policy(certified, reading, others, request) if certified else None
+    policies = [guarantee.policy(own, reading, others, request) for own in chosen[:1]]
+    return findings, policies + [guarantee.policy(own, model, [], request) for model, own in pairs]
 
 
 @threadpool_limits.wrap(1)

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import typer
 
-from selgap.cli import audit, bundles, deployment, options, pipeline, upkeep
+from selgap.cli import audit, bundles, cascade, deployment, options, pipeline, upkeep
 from selgap.errors import InputError, printable
 
 app = typer.Typer(
@@ -21,7 +21,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Your own model": [audit.audit, deployment.apply, deployment.monitor],
+    "Your own model": [
+        audit.audit,
+        cascade.cascade,
+        deployment.apply,
+        deployment.monitor,
+        deployment.renew,
+    ],
     "The pipeline": [
         pipeline.init,
         pipeline.doctor,
@@ -44,7 +50,7 @@ for panel, commands in _PANELS.items():
 def start() -> None:
     """The command in a process of its own, which may spare itself what it does not need."""
     gc.set_threshold(50_000, 10, 1000)  # else a tenth of a small audit goes on collecting
-    if sys.argv[1:2] in (["audit"], ["apply"], ["monitor"]):
+    if sys.argv[1:2] in (["audit"], ["cascade"], ["apply"], ["monitor"], ["renew"]):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would spin
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a class's letters
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -19,10 +19,6 @@ def _of_kind(kind: PromiseKind) -> Any:
     if kind.is_by_class:
         return _promise(f"{kind.help} Repeatable.", metavar="CLASS=SHARE")
     return _promise(kind.help)
-
-
-def _further(text: str, *names: str, metavar: str | None = "FILE") -> Any:
-    return Option(*names, help=text, metavar=metavar, rich_help_panel="Further questions")
 
 
 def audit(
@@ -44,10 +40,14 @@ def audit(
     policy_score: Annotated[
         str | None, _promise("Certify this score, not the best one.", metavar="NAME")
     ] = None,
+    set_aside: Annotated[
+        bool, _promise("Certify without the rows of the forecast.", "--set-aside", metavar=None)
+    ] = False,
     require: Annotated[
         list[str] | None,
         Option(
-            metavar="'NAME>=VALUE'", help="Exit with 1 unless, say, 'accuracy>=0.9'. Repeatable."
+            metavar="'NAME>=VALUE'",
+            help="Exit with 1 unless, say, 'accuracy>=0.9' or 'coverage>=first'. Repeatable.",
         ),
     ] = None,
     out: Annotated[
@@ -61,53 +61,44 @@ def audit(
     ] = False,
     witness: Annotated[
         list[Path] | None,
-        _further("Another model on the same rows, to split the gap into its causes. Repeatable."),
+        reading.further(
+            "Another model on the same rows, to split the gap into its causes. Repeatable."
+        ),
     ] = None,
-    labels: Annotated[Path | None, _further("The labels, if they are in another file.")] = None,
-    votes: Annotated[Path | None, _further("Several people's labels for each row.")] = None,
+    labels: reading.Labels = None,
+    votes: Annotated[Path | None, reading.further("Several people's labels for each row.")] = None,
     reference: Annotated[
-        Path | None, _further("The same model on earlier rows, to test for shift.")
+        Path | None, reading.further("The same model on earlier rows, to test for shift.")
     ] = None,
     ensemble: Annotated[
-        bool, _further("Audit the mean of the files.", "--ensemble", metavar=None)
+        bool, reading.further("Audit the mean of the files.", "--ensemble", metavar=None)
     ] = False,
     group: Annotated[
-        list[str] | None, _further("Report by this column. Repeatable.", metavar="COLUMN")
+        list[str] | None, reading.further("Report by this column. Repeatable.", metavar="COLUMN")
     ] = None,
     score: Annotated[
         list[str] | None,
-        _further("A further score, higher where surer. Repeatable.", metavar="COLUMN"),
+        reading.further("A further score, higher where surer. Repeatable.", metavar="COLUMN"),
     ] = None,
-    outside: Annotated[
-        list[str] | None,
-        _further("A label that is none of the classes. Repeatable.", metavar="LABEL"),
-    ] = None,
+    outside: reading.Outside = None,
     costs: Annotated[
         Path | None,
-        _further("A cost matrix: a row for each true class, a column for each prediction."),
+        reading.further("A cost matrix: a row for each true class, a column for each prediction."),
     ] = None,
     loss: Annotated[
-        str | None, _further("The column of each row's loss.", metavar="COLUMN")
+        str | None, reading.further("The column of each row's loss.", metavar="COLUMN")
     ] = None,
-    cluster: Annotated[
-        str | None,
-        _further("Rows that share this value are not independent. Or `none`.", metavar="COLUMN"),
-    ] = None,
-    judge: Annotated[
-        Literal["exact", "anls", "normalised", "number", "contains"] | None,
-        _further("How a generated answer is compared with its references.", metavar=None),
-    ] = None,
-    grade: Annotated[
-        str | None, _further("The column of a judge's grade from 0 to 1.", metavar="COLUMN")
-    ] = None,
-    where: Annotated[
-        list[str] | None, _further("Read only these rows. Repeatable.", metavar="COLUMN=VALUE")
-    ] = None,
+    cluster: reading.Cluster = None,
+    judge: reading.Judge = None,
+    grade: reading.Grade = None,
+    where: reading.Where = None,
     models: Annotated[
-        str | None, _further("In a long table, compare the models that it names.", metavar="COLUMN")
+        str | None,
+        reading.further("In a long table, compare the models that it names.", metavar="COLUMN"),
     ] = None,
     images: Annotated[
-        bool, _further("The inputs are images: add advice for those.", "--images", metavar=None)
+        bool,
+        reading.further("The inputs are images: add advice for those.", "--images", metavar=None),
     ] = False,
     label: reading.Label = None,
     predicted: reading.Predicted = None,
@@ -136,11 +127,10 @@ def audit(
     for flag in (kind.flag for kind in KINDS if kind.is_by_class):
         keywords[flag] = _by_class(f"--{flag}", keywords[flag])
     with reading.offering_commands():
-        result = api.audited(files, keywords)
+        result, written = api.audited(files, keywords)
     print(dumps(result.to_dict()) if json else result)
-    if folder and not json:
-        written = api.WRITTEN[: 2 + (result.policy is not None and not result.failed)]
-        print(f"\nWrote {', '.join(str(folder / name) for name in written)}.")
+    if written and not json:
+        print(f"\nWrote {', '.join(map(str, written))}.")
     if result.failed:
         print(*(f"selgap: {text}" for text in result.failed), sep="\n", file=sys.stderr)
         raise Exit(1)

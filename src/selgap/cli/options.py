@@ -27,10 +27,13 @@ def spread(arguments: list[str]) -> list[str]:
     words: list[str] = []
     for word in arguments:
         flag = words[-2] if len(words) > 1 and not word.startswith("-") else None
-        if (flag == "--config" and "=" in word) or (
-            flag == "--configfile" and word.endswith((".yaml", ".yml", ".json"))
+        is_price = flag == "--price" and not Path(word).exists()
+        if (
+            is_price
+            or (flag == "--config" and "=" in word)
+            or (flag == "--configfile" and word.endswith((".yaml", ".yml", ".json")))
         ):
-            words.append(flag)
+            words.append(str(flag))
         words.append(word)
     return words
 

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Option
@@ -22,6 +23,29 @@ def _reading(text: str, metavar: str | None = "COLUMN", *names: str, **limits: A
     )
 
 
+def further(text: str, *names: str, metavar: str | None = "FILE") -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel="Further questions")
+
+
+Labels = Annotated[Path | None, further("The labels, if they are in another file.")]
+Outside = Annotated[
+    list[str] | None,
+    further("A label that is none of the classes. Repeatable.", metavar="LABEL"),
+]
+Cluster = Annotated[
+    str | None,
+    further("Rows that share this value are not independent. Or `none`.", metavar="COLUMN"),
+]
+Judge = Annotated[
+    Literal["exact", "anls", "normalised", "number", "contains"] | None,
+    further("How a generated answer is compared with its references.", metavar=None),
+]
+Grade = Annotated[
+    str | None, further("The column of a judge's grade from 0 to 1.", metavar="COLUMN")
+]
+Where = Annotated[
+    list[str] | None, further("Read only these rows. Repeatable.", metavar="COLUMN=VALUE")
+]
 Column = str | None
 Label = Annotated[Column, _reading("The column of the true class.")]
 Predicted = Annotated[Column, _reading("The column of the predicted class or generated answer.")]
@@ -59,12 +83,6 @@ TrustReading = Annotated[
     bool, _reading("Go on though the values speak against this reading.", None, "--trust-reading")
 ]
 MaxGb = Annotated[float | None, _reading("The largest file to read, by default 4 GB.", "GB", min=0)]
-
-
-def given(**flags: Any) -> dict[str, Any]:
-    if flags.get("classes"):
-        flags["classes"] = tuple(name.strip() for name in flags["classes"].split(","))
-    return {flag: value for flag, value in flags.items() if value}
 
 
 @contextmanager

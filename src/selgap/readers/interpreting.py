@@ -34,6 +34,7 @@ def read(source: Source, layout: Layout, labels: Source = None, features: bool =
             sheet.fail(f"only the rows that `{groups.MARK}` marks count, and it marks none.")
         sheet = sheet.take(np.flatnonzero(is_marked))
         sheet.notes.append(f"Only the random sample that `{groups.MARK}` marks counts.")
+    flagged = layout.label
     if labels is not None:
         sheet, layout = truth.with_labels(sheet, layout, labels)
     try:
@@ -44,6 +45,8 @@ def read(source: Source, layout: Layout, labels: Source = None, features: bool =
         raise
     if labels is not None and not layout.trust_reading:
         objections.check_labels(reading)
+    if labels is not None and reading.truth.pop("label", None) and flagged:
+        reading.truth["label"] = flagged  # as new rows will call it
     return reading
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from selgap.checks import Array
 from selgap.predictions import NO_CLASS
-from selgap.readers.answers import generated, judging
-from selgap.readers.columns import classes, joins, names, outputs, shapes
+from selgap.readers.answers import generated, judging, responses
+from selgap.readers.columns import classes, joins, names, outputs, shapes, stems
 from selgap.readers.columns.layout import Layout, Roles
 from selgap.readers.columns.shapes import Shape
-from selgap.readers.formats.sheet import Sheet
+from selgap.readers.formats.sheet import Sheet, column_of
 from selgap.readers.interpreting import built
 from selgap.readers.reading import Reading
 
@@ -85,3 +85,23 @@ def _by_class(roles: Roles, kind: str, known: list[str], strict: bool) -> tuple[
         predicted = np.where(predicted < 0, logits.argmax(axis=1), predicted)
     faults[is_missing] = f"no number among the {kind}"
     return Shape(kind, known, {"logits": logits, "predicted": predicted}, base, column), faults
+
+
+def stand_in(sheet: Sheet, layout: Layout, known: Sequence[str] = ()) -> Sheet:
+    """A model's own answers as a sheet of labels, or of references if they are free text."""
+    sheet = responses.unpacked(replace(sheet, notes=[]), layout)
+    roles = Roles(sheet, replace(layout, **stems.paired(sheet, layout)))
+    ids, column = joins.ids_of(roles), roles.find("predicted")
+    columns = {"id": column_of(ids.keys)} if ids else {}
+    if column and not sheet.holds_lists(column):
+        is_text = (not known and roles.has("logprobs", "samples")) or layout.judge
+        answers = [str(text) or classes.NO_ANSWER for text in sheet.cells(column)]
+        return Sheet(
+            sheet.name, columns | {"references" if is_text else "label": column_of(answers)}
+        )
+    family = shapes.named_after(roles, shapes.class_columns(roles), list(known))
+    if family is None:
+        sheet.ask("without labels, the last model must name its answers. Give --predicted.")
+    logits = outputs.by_class(roles, family).logits
+    own = family.classes if len(family.classes) > 1 else known or classes.numbered(logits.shape[1])
+    return Sheet(sheet.name, columns | {"label": column_of(np.array(own)[logits.argmax(axis=1)])})

@@ -17,7 +17,7 @@ from selgap.readers import objections
 from selgap.readers.columns import classes, joins, names
 from selgap.readers.columns.groups import NO_CLUSTER
 from selgap.readers.columns.layout import Layout, Roles
-from selgap.readers.formats.sheet import Sheet
+from selgap.readers.formats.sheet import Flags, Sheet
 from selgap.readers.formats.sources import Source, sheet_of
 from selgap.readers.interpreting import read
 from selgap.readers.reading import Reading, WitnessTable
@@ -26,7 +26,8 @@ from selgap.readers.unlabelled import read_unlabelled
 
 def witness(audited: Reading, source: Source, layout: Layout, number: int) -> WitnessTable:
     sheet = sheet_of(source, f"witness {number}", layout.max_gb)
-    layout = _applicable(replace(layout, columns=audited.derived.get("columns")), sheet)
+    layout = replace(layout, columns=audited.derived.get("columns"), cluster=NO_CLUSTER, loss=None)
+    layout = applicable(replace(layout, group=(), score=(), where=(), classes=()), sheet)
     other = _read(sheet, layout, audited)
     if other.kind != "confidence" and other.faults is not None:
         row = int((other.faults != "").argmax())
@@ -117,26 +118,16 @@ def _read(sheet: Sheet, layout: Layout, audited: Reading) -> Reading:
     return unread(sheet, kind=audited.kind)  # which says what is wrong
 
 
-def _applicable(layout: Layout, sheet: Sheet) -> Layout:
-    """The audited file's flags, as far as this sheet has their columns."""
+def applicable(layout: Layout, sheet: Sheet) -> Layout:
+    """Flags that were given for several files, as far as this one has their columns."""
     present = {names.plain(name) for name in sheet.columns}
-    named = {
-        role: name
-        for role in ("label", "predicted", "confidence", "uncertainty", "correct", "id")
-        if (name := getattr(layout, role)) and names.plain(name) in present
+    absent: Flags = {
+        role: None
+        for role in ("label", "predicted", "confidence", "uncertainty", "correct", "id", "grade")
+        if names.plain(getattr(layout, role) or "") not in present
     }
     patterns = layout.columns.split(",") if layout.columns else []
     has_columns = all(matching(sheet.columns, pattern.strip()) for pattern in patterns)
     is_named = any((own := names.by_class(name)) and own[0] != "scores" for name in sheet.columns)
-    return Layout(
-        **named,
-        columns=layout.columns if has_columns else None,
-        kind=layout.kind if has_columns and not is_named else None,
-        label_base=layout.label_base,
-        outside=layout.outside,
-        judge=layout.judge,
-        max_gb=layout.max_gb,
-        trust_reading=layout.trust_reading,
-        cluster=NO_CLUSTER,
-        judge_cut_off=layout.judge_cut_off,
-    )
+    absent |= {} if has_columns else {"columns": None}
+    return replace(layout, **absent, kind=layout.kind if has_columns and not is_named else None)

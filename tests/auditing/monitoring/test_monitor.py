@@ -9,12 +9,12 @@ from pytest import approx
 from scipy.stats import binom, ks_2samp
 
 import selgap as library
+from selgap import monitor
 from selgap.analysis.shift import ks_test, sketch
 from selgap.auditing.decisions.evidence import log_evidence
 from selgap.auditing.decisions.promises import Cases
 from selgap.auditing.monitoring.batches import MonitoredBatch
 from selgap.auditing.monitoring.shift import latest
-from selgap.auditing.monitoring.watch import monitor
 
 from command import frame, refusal, saved, selgap
 from populations import certified, fraud

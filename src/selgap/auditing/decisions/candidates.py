@@ -3,7 +3,7 @@
 A rule is an array with a threshold for each predicted class. Nothing here gives a guarantee.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -19,7 +19,11 @@ _FEWEST_FOR_OWN_COST = 30
 
 
 def candidates(
-    fitting: Cases, promises: Sequence[Promise], floor: Array, are_log_odds: bool
+    fitting: Cases,
+    promises: Sequence[Promise],
+    floor: Array,
+    are_log_odds: bool,
+    margins: Iterable[float] = _MARGINS,
 ) -> Iterator[Array]:
     """For each margin, the lowest thresholds that keep every promise by it, down to the `floor`."""
     limits = [
@@ -32,13 +36,13 @@ def candidates(
     steps = limits + [own for own in limits if own.promise.kind.is_by_class and own.total is None]
     capacity = [promise for promise in promises if not promise.kind.is_about_errors]
     last = None
-    for margin in _MARGINS:
+    for margin in margins:
         rule = floor
         for limit in steps:
             rule = limit.raised(rule, margin)
         accepted = accepts(rule, fitting.scores, fitting.answers)
         is_enough = all(
-            _margin(*own.tally(fitting, accepted), own.allowed) >= min(margin, _SAFE_MARGIN)
+            margin_of(*own.tally(fitting, accepted), own.allowed) >= min(margin, _SAFE_MARGIN)
             for own in capacity
         )
         if is_enough and (last is None or not np.array_equal(rule, last, equal_nan=True)):
@@ -64,7 +68,7 @@ def with_capacity(rule: Array, fitting: Cases, capacity: Promise) -> Array:
     for threshold in [np.nan, *ladder(fitting.scores)[::-1]]:
         lowered = np.fmin(rule, threshold)
         accepted = accepts(lowered, fitting.scores, fitting.answers)
-        if _margin(*capacity.tally(fitting, accepted), capacity.allowed) >= _SAFE_MARGIN:
+        if margin_of(*capacity.tally(fitting, accepted), capacity.allowed) >= _SAFE_MARGIN:
             return lowered
     return np.full(len(rule), -np.inf)
 
@@ -111,14 +115,14 @@ class _Limit:
         failures = np.interp(places, failed_at, np.arange(len(failed_at)))
         counted = places if self.total is None else max(self.total, 1)
         ends_tie = np.append(values[1:] != values[:-1], True)[: len(values)]
-        holds = ends_tie & (_margin(failures, counted, self.promise.allowed) >= margin)
+        holds = ends_tie & (margin_of(failures, counted, self.promise.allowed) >= margin)
         lowest = np.nan if not holds.any() else -np.inf if holds[-1] else values[holds][-1]
         # The allowance undoes the rounding of the offsets, which could lose a whole tie.
         thresholds = lowest + self.offsets - 1e-13 * self.offsets.any()
         return np.where(self.at_stake, np.maximum(rule, thresholds), rule)
 
 
-def _margin(failures: Array | int, counted: Array | int, allowed: float) -> Array:
+def margin_of(failures: Array | int, counted: Array | int, allowed: float) -> Array:
     """In standard errors, on the arcsine scale, which also suits small shares."""
     observed = np.arcsin(np.sqrt(failures / counted))
     return 2 * np.sqrt(counted) * (np.arcsin(np.sqrt(allowed)) - observed)

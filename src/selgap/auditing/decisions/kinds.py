@@ -83,6 +83,14 @@ COVERAGE = PromiseKind(
     limits_failures=False,
     key="least_coverage",  # `coverage` is the share that was accepted
 )
+REGRET = PromiseKind(  # only a cascade makes it, and its rows are wrong where they are regretted
+    flag="regret",
+    sentence="On at most {share} of all cases, an earlier model errs where the last would not.",
+    rate="Errors that the last model avoids",
+    fails="of all",
+    limits_failures=True,
+)
 # From the one that concerns the most predictions. A new kind also needs its keyword in
 # `selgap.audit`, `SelectiveClassifier` and the command.
 KINDS = (RISK, MISS, PRECISION, COVERAGE)
+STORED_KINDS = (*KINDS, REGRET)

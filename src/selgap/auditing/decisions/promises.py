@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from selgap.analysis.certificates import fewest
-from selgap.auditing.decisions.kinds import KINDS, PromiseKind
+from selgap.auditing.decisions.kinds import KINDS, STORED_KINDS, PromiseKind
 from selgap.checks import Array
 from selgap.errors import InputError
 
@@ -103,7 +103,7 @@ class PromiseFlags:
 
     @classmethod
     def from_guarantee(cls, stored: Mapping[str, Any]) -> Self:
-        limits = {kind: stored.get(kind.stored_as) for kind in KINDS}
+        limits = {kind: stored.get(kind.stored_as) for kind in STORED_KINDS}
         return cls({kind: limit for kind, limit in limits.items() if limit is not None})
 
     def __post_init__(self) -> None:

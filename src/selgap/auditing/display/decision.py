@@ -35,6 +35,54 @@ def in_counts(findings: Findings) -> str:
     )
 
 
+def comparison(findings: Findings) -> str:
+    """Whether another model would automate more, under the same promises."""
+    if not (policy := findings.policy) or not findings.rivals:
+        return ""
+    sentences = [f"{findings.input.file} handles {policy.coverage:.1%} of the cases automatically."]
+    for rival in findings.rivals:
+        change = rival.change
+        verdict = (
+            "clearly more"
+            if change.low > 0
+            else "clearly less"
+            if change.high < 0
+            else "no clear difference"
+        )
+        sentences.append(
+            f"{rival.file} handles {rival.policy.coverage:.1%}, which is {verdict}: "
+            f"{100 * change.value:+.1f} points [{100 * change.low:+.1f}, {100 * change.high:+.1f}]."
+        )
+        sentences += rival.worse[:5] or ["It is not clearly worse in any class or group."]
+        sentences += (
+            [f"audit.json lists {len(rival.worse) - 5} more."] if len(rival.worse) > 5 else []
+        )
+    return " ".join(sentences) + (
+        f" The models share `delta`, at {policy.delta:.3g} each, so that the promises hold "
+        "whichever you choose."
+    )
+
+
+def forecast(findings: Findings) -> list[Table]:
+    if not (ahead := findings.forecast):
+        return []
+    heads = (f"To review, of {CASES:,}", "With twice the labels", "With four times")
+    rows = [
+        {"Promise": flag}
+        | {
+            head: f"{round(CASES * (1 - share), -1):,.0f}"
+            for head, share in zip(heads, shares, strict=True)
+        }
+        for flag, shares in ahead.coverage.items()
+    ]
+    caption = f"A rough forecast from {ahead.rows:,} rows. " + (
+        "They do not certify, so you may choose a promise by it."
+        if ahead.apart
+        else "If you choose a promise by it, add --set-aside, so that those rows do not certify."
+    )
+    return [Table("What other promises would cost", caption, rows)]
+
+
 def counts(findings: Findings, most: int) -> Table:
     total, by_class = findings.decision.total, findings.decision.by_class
 

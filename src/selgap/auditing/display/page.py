@@ -147,6 +147,8 @@ def render(findings: Findings | Unlabelled) -> str:
         terms=" ".join(decision.terms(findings)),
         rule=decision.rule(findings),
         decisions=[decision.counts(findings, 20), *decision.tables(findings, _MOST_ROWS)],
+        comparison=decision.comparison(findings),
+        forecast=decision.forecast(findings),
         readouts=_readouts(findings),
         better_witness=better_witness(findings),
         trade_off={TRADE_OFF: images.pop(TRADE_OFF)},

@@ -14,13 +14,15 @@ _MOST_ROWS = 8
 
 def summary(findings: Findings | Unlabelled) -> str:
     lines = [findings.input.file, "", *wrapped(presentation.headline(findings), "")]
-    if isinstance(findings, Findings) and (better := better_witness(findings)):
-        lines[2:2] = [*wrapped(better, ""), ""]
+    if isinstance(findings, Findings):
+        for lead in filter(None, [better_witness(findings), decision.comparison(findings)]):
+            lines[2:2] = [*wrapped(lead, ""), ""]
     for warning in findings.warnings:
         lines += ["", *wrapped(f"Warning: {warning}", "")]
     lines += ["", "How the file was read", *wrapped(" ".join(findings.input.notes))]
     if isinstance(findings, Findings):
-        lines += [*_decision(findings), *section(causes.budget(findings))]
+        ahead = [line for table in decision.forecast(findings) for line in section(table)]
+        lines += [*_decision(findings), *ahead, *section(causes.budget(findings))]
         lines += wrapped(causes.where(findings))
         lines += [line for table in _tables(findings) for line in section(table)]
     lines += ["", "Advice"]

@@ -70,6 +70,9 @@ def _shares(policy: Policy, batches: Sequence[MonitoredBatch]) -> Iterator[_Shar
 
     stated, by_group = policy.guarantee, policy.by_group or {}
     yield _Share(None, *tally([b.accepted for b in batches]), stated["coverage"], stated["rows"], 2)
+    for tier, share in enumerate(stated.get("shares", ())):
+        parts = tally([np.asarray(batch.tiers) == tier for batch in batches])
+        yield _Share(None, *parts, share, stated["rows"], 1)
     for name, rule in by_group.items():
         parts = tally([batch.accepted[batch.groups == name] for batch in batches])
         yield _Share(name, *parts, rule["coverage"], rule["rows"], 1 / len(by_group))

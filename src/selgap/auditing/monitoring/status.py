@@ -1,9 +1,10 @@
 """What the monitor found, as typed records. `to_dict` gives the layout of `monitor.json`."""
 
+import json
 from dataclasses import dataclass
 from typing import Literal
 
-from selgap.files import Json
+from selgap.files import Json, to_json
 from selgap.report.rendering import laid_out
 
 Verdict = Literal["steady", "unchecked", "shifted", "violated"]
@@ -61,8 +62,18 @@ class Part:
     evidence: float | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Status:
+    """What `selgap.monitor` returns. Printing it gives the summary.
+
+    Attributes
+    ----------
+    verdict : {"steady", "unchecked", "shifted", "violated"}
+        The last two are alarms.
+    explanation : str
+        Why, in a few sentences.
+    """
+
     verdict: Verdict
     explanation: str
     n: int
@@ -82,4 +93,10 @@ class Status:
         return self.verdict in ("shifted", "violated")
 
     def to_dict(self) -> Json:
-        return laid_out(self)
+        """All of it, as ``selgap monitor --json`` prints it."""
+        return json.loads(to_json("monitor", laid_out(self)))
+
+    def __repr__(self) -> str:
+        from selgap.auditing.monitoring.presentation import summary
+
+        return summary(self)

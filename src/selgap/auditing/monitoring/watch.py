@@ -10,49 +10,55 @@ from scipy.special import betaincinv
 
 from selgap.auditing.decisions.evidence import log_evidence
 from selgap.auditing.decisions.promises import Promise
-from selgap.auditing.monitoring import batches as reading
 from selgap.auditing.monitoring import shift
-from selgap.auditing.monitoring.batches import MonitoredBatch
+from selgap.auditing.monitoring.batches import MonitoredBatch, batch_of, check_samples
+from selgap.auditing.monitoring.observing import NewRows, observed, of_decision, truth_of
 from selgap.auditing.monitoring.status import Part, ShiftTest, Status, Verdict, Watched
-from selgap.auditing.policies.policy import Decision, Policy, promises_of
+from selgap.auditing.policies.deciding import promises_of
+from selgap.auditing.policies.listing import Applied
+from selgap.auditing.policies.policy import Policy
 from selgap.checks import Array
 from selgap.errors import InputError
 from selgap.readers.columns.groups import MARK
 from selgap.readers.columns.layout import Layout
 from selgap.readers.columns.truth import MISSING, WRONG
-from selgap.readers.formats.sources import Source
 
-_OF_TRUTH = ("label", "correct", "group", "cluster")
 _MOST_GROUPS = 200
 _RECENT = 3  # batches
 
 
-def monitor(
-    policy: Policy,
-    sources: Sequence[Source],
-    alpha: float = 0.05,
-    min_shift: float = 0,
-    progress: Callable[[str], None] = lambda _: None,
-    **flags: Any,
+def read(policy: Policy, new: NewRows, progress: Callable[[str], None]) -> list[MonitoredBatch]:
+    batches, seen = [], dict[bytes, str]()
+    for rows in observed(policy, new, progress):
+        scores = np.sort(rows.cases.ranking)
+        digest = hashlib.sha256(scores.tobytes()).digest()
+        if digest in seen and len(np.unique(scores)) >= 20:
+            rows.sheet.fail(
+                f"it holds the rows of {seen[digest]}, which would count twice. Give one."
+            )
+        seen[digest] = rows.sheet.name
+        batches.append(batch_of(policy, rows, truth_of(policy, new.flags)))
+    if not batches:
+        raise InputError("There are no batches. Give at least one.")
+    check_samples(batches)
+    return batches
+
+
+def status_of(
+    policy: Policy, batches: Sequence[MonitoredBatch], alpha: float, min_shift: float
 ) -> Status:
-    """The `sources` come oldest first."""
     if not (0 < alpha < 1 and 0 <= min_shift <= 1):
         raise InputError("--alpha and --min-shift must lie between 0 and 1: 5% is 0.05.")
-    batches = list(_read(policy, sources, flags, progress))
-    reading.check_samples(batches)
-    promises = promises_of(policy)
-    open_groups = [name for name, rule in (policy.by_group or {}).items() if _accepts_any(rule)]
-    whole = (
-        [None] if _accepts_any({"threshold": policy.threshold, "by_class": policy.by_class}) else []
-    )
-    tested = [(promise, group) for promise in promises for group in (*open_groups, *whole)]
+    promises, rules = promises_of(policy), policy.by_group or {}
+    open_groups: list[str | None] = [name for name, rule in rules.items() if _accepts_any(rule)]
+    if policy.later or _accepts_any({"threshold": policy.threshold, "by_class": policy.by_class}):
+        open_groups.append(None)
+    tested = [(promise, group) for promise in promises for group in open_groups]
     watched = [_watched(policy, batches, *pair, len(tested) / alpha) for pair in tested]
     moved = shift.latest(policy, batches, min_shift)
-    verdict, explanation = _verdict(watched, moved, batches)
     accepted = np.concatenate([batch.accepted for batch in batches])
     return Status(
-        verdict,
-        explanation,
+        *_verdict(watched, moved, batches),
         len(accepted),
         float(accepted.mean()),
         policy.guarantee["coverage"],
@@ -70,35 +76,22 @@ def monitor(
     )
 
 
-def shift_in(policy: Policy, decision: Decision) -> str:
+def shift_in(policy: Policy, applied: Applied) -> str:
     """What the monitor would say of a shift in this one batch, or else nothing."""
-    moved = shift.latest(
-        policy, [reading.of_decision(policy, decision, Layout(**policy.input.truth))]
-    )
+    rows, decisions = of_decision(applied.first), applied.table["decision"]
+    if policy.later:
+        tiers = np.array(
+            [1 + len(policy.later) if own == "" else own for own in applied.table["tier"]]
+        )
+        rows = rows._replace(accepted=decisions == "accept", tiers=tiers)
+        if "next" in decisions:  # only the first tier's share is known yet
+            first = {"coverage": policy.guarantee["shares"][0], "rows": policy.guarantee["rows"]}
+            policy, rows = (
+                policy.model_copy(update={"guarantee": first}),
+                of_decision(applied.first),
+            )
+    moved = shift.latest(policy, [batch_of(policy, rows, Layout(**policy.input.truth))])
     return _shifted(moved) if moved.shifted else ""
-
-
-def _read(
-    policy: Policy,
-    sources: Sequence[Source],
-    flags: dict[str, Any],
-    progress: Callable[[str], None],
-) -> Iterator[MonitoredBatch]:
-    of_truth = {flag: flags.pop(flag) for flag in _OF_TRUTH if flag in flags}
-    inputs = policy.input.members + len(policy.input.witnesses)
-    seen: dict[bytes, str] = {}
-    sheets = (reading.opened(policy, source, flags.get("max_gb")) for source in sources)
-    for sheet in sheets:
-        progress(f"Reading {sheet.name}")
-        further = [] if reading.is_decided(sheet) else range(inputs - 1)
-        others = [own for _, own in zip(further, sheets, strict=False)]
-        batch = reading.read(policy, [sheet, *others], flags, of_truth)
-        scores = np.sort(batch.cases.ranking)
-        digest = hashlib.sha256(scores.tobytes()).digest()
-        if digest in seen and len(np.unique(scores)) >= 20:
-            sheet.fail(f"it holds the rows of {seen[digest]}, which would count twice. Give one.")
-        seen[digest] = sheet.name
-        yield batch
 
 
 def _accepts_any(rule: Any) -> bool:
@@ -164,8 +157,8 @@ def _verdict(
         place = f" in the group `{worst.group}`" if worst.group is not None else ""
         return "violated", (
             f"This promise is broken{place}: {worst.text} The evidence became enough with "
-            f"{batch.name}. Stop relying on the policy. Certify a new one on spot checks that are "
-            "drawn from now on: those that raised this alarm are no fair sample."
+            f"{batch.name}. Stop relying on the policy. `selgap renew` certifies a new one, "
+            "on the spot checks of later batches."
         )
     if moved.shifted:
         return "shifted", _shifted(moved)
@@ -244,7 +237,7 @@ def _notes(policy: Policy, batches: Sequence[MonitoredBatch]) -> Iterator[str]:
         own.kind.fails == "of all" for own in promises_of(policy)
     ):
         yield "A column `correct` cannot show a miss among several classes. Give the true `label`."
-    if not policy.sketch:
+    if not (policy.sketch or policy.later):
         yield "This older policy stores no scores, so only its accepted share is tested for shift."
     yield from list(dict.fromkeys(note for batch in batches for note in batch.notes))[-5:]
 

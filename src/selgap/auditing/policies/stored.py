@@ -25,7 +25,7 @@ from typing_extensions import TypedDict
 from selgap.analysis.fitted import POWERS
 from selgap.analysis.learned import LEVELS
 from selgap.analysis.score_table import SCORES, STACKED, STORED, Kind
-from selgap.auditing.decisions.kinds import KINDS
+from selgap.auditing.decisions.kinds import KINDS, STORED_KINDS
 from selgap.auditing.decisions.promises import PromiseFlags
 from selgap.files import Json
 from selgap.readers.columns.layout import Layout
@@ -108,6 +108,13 @@ class _Certificate(BaseModel):
     rows: PositiveInt
 
 
+class _Cascade(BaseModel):
+    """The `shares` that its tiers answered, and whether the last stood in for the labels."""
+
+    shares: list[Share]
+    against_last: StrictBool
+
+
 class _Column(Strict):
     name: str
 
@@ -171,6 +178,7 @@ class StoredPolicy(Strict):
     by_class: dict[str, Score | None] = {}
     by_group: dict[str, GroupRule] | None = None
     sketch: list[Score] = Field(default=[], repr=False)  # of the certifying rows' scores
+    later: list[Self] = Field(default=[], repr=False)  # a cascade's further tiers
 
     @field_validator("score")
     @classmethod
@@ -198,7 +206,9 @@ class StoredPolicy(Strict):
     @classmethod
     def _check_guarantee(cls, guarantee: Json, earlier: ValidationInfo) -> Json:
         certificate = _Certificate.model_validate(guarantee).model_dump()
-        if unknown := guarantee.keys() - {*certificate, *(kind.stored_as for kind in KINDS)}:
+        if "shares" in guarantee:
+            certificate |= _Cascade.model_validate(guarantee).model_dump()
+        if unknown := guarantee.keys() - {*certificate, *(kind.stored_as for kind in STORED_KINDS)}:
             raise ValueError(f"there is no promise `{min(unknown)}`")
         PromiseFlags.from_guarantee(guarantee)
         for kind in KINDS:
@@ -220,6 +230,13 @@ class StoredPolicy(Strict):
         if by_group is not None and (held := earlier.data.get("input")) and not held.groups:
             raise ValueError("it needs `input.groups` to name the groups' columns")
         return by_group
+
+    @field_validator("later")
+    @classmethod
+    def _check_later(cls, later: list[Self], earlier: ValidationInfo) -> list[Self]:
+        if later and len(earlier.data.get("guarantee", {}).get("shares", ())) != 1 + len(later):
+            raise ValueError("`guarantee.shares` must have a share for each tier")
+        return later
 
 
 def _check_classes(by_class: dict[str, Any], earlier: ValidationInfo) -> None:

@@ -22,7 +22,8 @@ def read_config(files: Iterable[Path] = (), *overrides: Json) -> Config:
     require_study()
     raw: Json = {}
     given = [*map(read_layer, files), *overrides]
-    for layer in (*map(read_layer, config_files()), *given):
+    # Snakemake too starts from what it is given, and the order of the keys is that of the outputs.
+    for layer in (*given, *map(read_layer, config_files()), *given):
         update_config(raw, layer)
     return validate(raw, own_keys([*study_layers(), *given]))
 

@@ -42,6 +42,8 @@ ROLES = {
         )
         + " subject_id cluster_id study_id encounter_id device_id member_id card_id mrn",
     ),
+    "date": ("date day timestamp time datetime created_at",),
+    "mark": ("spot_check",),
     "finish": ("finish_reason stop_reason",),
     "vote": ("vote annotation label chosen_label answer response class", ""),
 }
@@ -72,7 +74,13 @@ _SUMMARIES = re.compile(
 _BY_CLASS = {kind: re.compile(f"(?:{prefix}){_CLASS}", re.I) for kind, prefix in _PREFIXES.items()}
 _PUNCTUATION = str.maketrans("\u2010\u2013\u2014\u2212\u2018\u2019\u201c\u201d", "----''\"\"")
 _TIERS = {role: [set(usual.split()) for usual in tiers] for role, tiers in ROLES.items()}
-_OF_ANSWERS = ("logprobs", "samples", "grade", "cluster")  # elsewhere, it may be a class's name
+_OF_ANSWERS = (
+    "logprobs",
+    "samples",
+    "grade",
+    "cluster",
+    "date",
+)  # elsewhere, it may be a class's name
 _KNOWN = {n for role in _TIERS.keys() - _OF_ANSWERS for usual in _TIERS[role] for n in usual}
 
 

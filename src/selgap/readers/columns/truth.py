@@ -1,16 +1,18 @@
 """The labels: from a second file, of new rows that may lack them, or of a task that is not ours."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from selgap.checks import Array
-from selgap.predictions import NO_CLASS
+from selgap.predictions import NO_CLASS, locate
 from selgap.readers.answers import judging, responses
 from selgap.readers.columns import classes, joins, names
+from selgap.readers.columns.groups import column_named
 from selgap.readers.columns.layout import Layout, Roles
-from selgap.readers.formats.sheet import BLANKS, Flags, Sheet
+from selgap.readers.formats.sheet import BLANKS, Flags, Sheet, column_of
 from selgap.readers.formats.sources import Source, sheet_of
 from selgap.readers.reading import Reading
 
@@ -43,6 +45,35 @@ def with_labels(sheet: Sheet, layout: Layout, source: Source) -> tuple[Sheet, La
     columns = sheet.columns | {name: other.sheet.take(rows).columns[column]}
     joined = replace(sheet, columns=columns, notes=[*sheet.notes, note])
     return joined, layout if references else replace(layout, label=name)
+
+
+def with_known(sheet: Sheet, layout: Layout, other: Sheet, roles: Sequence[str]) -> Sheet:
+    """With the `other`'s columns of these roles. A row that it lacks stays as it was, or blank."""
+    theirs = Roles(other, replace(layout, id=column_named(other, layout.id or "")))
+    named = [column_named(other, getattr(layout, role, None) or "") for role in roles]
+    found = [
+        own or next(iter(names.candidates(r, theirs.free(), 2)), None)
+        for r, own in zip(roles, named, strict=True)
+    ]
+    if not (columns := list(filter(None, found))):
+        return sheet
+    own = replace(responses.unpacked(sheet, layout), notes=[])
+    ours = joins.ids_of(
+        Roles(own, replace(layout, id=column_named(own, layout.id or ""))), gaps=True
+    )
+    ids = joins.ids_of(theirs)
+    if ours and ids and len(np.unique(ids.keys)) == len(other):
+        rows = locate(ours.keys, ids.keys)
+    else:
+        keys = [side.keys if side else None for side in (ours, ids)]
+        rows = joins.join(keys[0], len(sheet), keys[1], len(other), other.name)[0]
+    added = {}
+    for name in columns:
+        cells, earlier = other.cells(name), sheet.cells(name) if name in sheet.columns else None
+        added[name] = column_of(
+            [cells[row] if row >= 0 else earlier and earlier[at] for at, row in enumerate(rows)]
+        )
+    return replace(sheet, columns=sheet.columns | added)
 
 
 def refuse_other_tasks(roles: Roles) -> None:
