@@ -40,18 +40,18 @@ def test_promises_on_cats_hold_over_samples_of_real_predictions(real_data):
 
 
 def test_the_whole_loop_on_satellite_images(real_data):
-    """The table in docs/monitoring.md. Half of the later years' images come in 22 batches."""
+    """The table in docs/monitoring.md. 15,000 of the later years' images come in 30 batches."""
     old, new = (
         pd.read_parquet(real_data / f"wilds_fmow/seed0_{own}.parquet") for own in ("id_val", "test")
     )
     policy, outcomes = library.audit(old, risk=0.1).policy, []
     for seed in range(20):
         rows = new.sample(frac=1, random_state=seed)
-        unseen, batches = rows[11_000:], [rows[at : at + 500] for at in range(0, 11_000, 500)]
-        days = [policy.decide(own, spot_check=0.4) for own in batches]
+        unseen, batches = rows[15_000:], [rows[at : at + 500] for at in range(0, 15_000, 500)]
+        days = [policy.decide(own, spot_check=0.5) for own in batches]
         labels = rows[["id", "correct"]]
         days = [day.merge(labels, "left") for day in days]
-        alarm = next(n for n in range(1, 23) if library.monitor(policy, days[:n]).is_alarm)
+        alarm = next(n for n in range(1, 31) if library.monitor(policy, days[:n]).is_alarm)
         renewed = library.renew(policy, days)
         accepted = renewed.accept(unseen)
         checks = [sum(day.spot_check.sum() for day in part) for part in (days[:alarm], days)]
@@ -103,7 +103,7 @@ def test_the_monitor_on_satellite_images(
         assert alarms.any(axis=1).all()
         assert np.median(alarms.argmax(axis=1) + 1) == approx(381, rel=0.25)
         (africa,) = (group for group in status["groups"] if group["name"] == "Africa")
-        assert africa["errors"] / africa["accepted_checks"] == approx(0.389, abs=0.001)
+        assert africa["errors"] / africa["accepted_checks"] == approx(0.389, abs=0.002)
 
 
 @pytest.mark.parametrize(

@@ -202,3 +202,9 @@ def test_only_the_marked_rows_are_audited(tmp_path):
     table = TABLE.assign(spot_check=1 * marks, label=TABLE.label.where(marks | (GUESSES == "cat")))
     status, out, _ = selgap("audit", saved(table, tmp_path / "a.csv"), "--json")
     assert (status, json.loads(out)["accuracy"]) == (0, (TABLE.label == GUESSES)[marks].mean())
+
+
+def test_a_long_table_of_several_models_gets_a_command_for_each(tmp_path):
+    table = pd.concat([TABLE.assign(model="a"), frame(400, 1).assign(model="b")])
+    offered = commands(refusal("audit", saved(table, tmp_path / "a.csv")))
+    assert [audit(*arguments)["n"] for arguments in offered] == [400, 400]

@@ -47,8 +47,8 @@ def _for_images() -> Advice:
 
 
 def _witness(findings: Findings) -> Iterator[Advice]:
-    if text := better_witness(findings):
-        yield Advice("Use the witness", text)
+    if better_witness(findings):
+        yield Advice("Use the witness", "It does better alone. Audit it in this model's place.")
 
 
 def better_witness(findings: Findings) -> str:
@@ -58,8 +58,7 @@ def better_witness(findings: Findings) -> str:
         if alone[name] > policy.coverage + 0.01:
             return (
                 f"The witness `{name}` alone certifies more: {alone[name]:.1%} of the rows, "
-                f"against this policy's {policy.coverage:.1%}. If you can run it, audit and use it "
-                "instead."
+                f"against this policy's {policy.coverage:.1%}."
             )
     elif (
         not policy and (split := findings.witnessed) and split.alone and STACKED in findings.scores
@@ -120,12 +119,13 @@ def _causes(findings: Findings) -> Iterator[Advice]:
         )
         return
     risk = findings.witnessed.risk
-    fixes = {"A better score": risk["ranking"], "A better model": risk["model"]}
+    fixes = {"A score": risk["ranking"], "A model": risk["model"]}
     gains = {fix: own.value for fix, own in fixes.items() if own and own.low > 0}
     for fix in sorted(gains, key=gains.__getitem__, reverse=True):
         yield Advice(
-            fix,
-            f"One as good as the witnesses' removes {gains[fix] / aurc:.0%} of the risk (AURC).",
+            "Ranking" if fix == "A score" else "A better model",
+            f"{fix} that knew what the witnesses know would remove {gains[fix] / aurc:.0%} of the "
+            "risk (AURC).",
         )
     if risk["model"] and (left := risk["left"]) and left.value > aurc / 2:
         yield Advice(

@@ -27,7 +27,7 @@ from selgap.auditing.findings import Findings, Input, Unlabelled
 from selgap.auditing.policies.policy import Policy
 from selgap.auditing.request import Request, readings
 from selgap.readers.columns import costs
-from selgap.readers.columns.groups import by_model
+from selgap.readers.columns.groups import by_model, refuse_pooled_models
 from selgap.readers.formats.sheet import Sheet
 from selgap.readers.formats.sources import sheet_of
 from selgap.readers.interpreting import read
@@ -147,6 +147,8 @@ def _sheets(request: Request) -> list[Sheet]:
         sheet_of(source, f"data {number}" if number > 1 else "data", request.layout.max_gb)
         for number, source in enumerate(request.files, 1)
     ]
+    if not (request.models or request.layout.trust_reading):
+        refuse_pooled_models(sheets[0], request.layout)
     if request.models:
         return [own for sheet in sheets for own in by_model(sheet, request.models)]
     return sheets

@@ -102,10 +102,11 @@ def offering_commands() -> Iterator[None]:
 def _with_flags(arguments: list[str], flags: dict[str, str | None]) -> str:
     """The user's command, with these flags in place of any that they gave."""
     options = {f"--{name.replace('_', '-')}": value for name, value in flags.items()}
+    replaced = options.keys() - {"--where"}
     words = [
         word
         for before, word in zip(["", *arguments], arguments, strict=False)
-        if before not in options and word.partition("=")[0] not in options
+        if before not in replaced and word.partition("=")[0] not in replaced
     ]
     words += [word for option, value in options.items() if value for word in (option, value)]
     return shlex.join(["selgap", *words])

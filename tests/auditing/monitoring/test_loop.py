@@ -119,7 +119,7 @@ def test_a_renewal_certifies_only_on_what_follows_the_alarm():
     ]
     assert selgap("monitor", "policy.json", *days[:3])[1].startswith("violated")
     message = refusal("renew", "policy.json", *days[:3])
-    assert "The 0 spot checks after 3.csv" in message
+    assert "The 0 spot checks after the alarm in 3.csv" in message
     assert 100 < int(re.search(r"about ([\d,]+) more", message)[1].replace(",", "")) < 1000
     assert selgap("renew", "policy.json", *days, "--out", "new.json")[0] == 0
     renewed, unseen = library.Policy.load("new.json"), payments(9, 100_000, distance=1.5)

@@ -46,7 +46,7 @@ def renewed(policy: Policy, batches: Sequence[MonitoredBatch], status: Status) -
     slots = len(policy.input.classes) + 1
     task = Task(promises, policy.guarantee["delta"], slots, None, policy.score in LOG_ODDS)
     fitting, rows = _parts(cases, is_later, task)
-    after = f" after {batches[alarm - 1].name}, which raised the alarm" if alarm else ""
+    after = f" after the alarm in {batches[alarm - 1].name}" if alarm else ""
     tested = certified_rules(task, cases, groups, fitting, rows) if len(rows) else None
     if tested is None or not tested.accepted.any():
         shortage = _shortage(task, cases.take(np.append(fitting, rows)), len(rows))
@@ -68,23 +68,20 @@ def renewed(policy: Policy, batches: Sequence[MonitoredBatch], status: Status) -
 
 
 def _episode(policy: Policy, batches: Sequence[MonitoredBatch], status: Status) -> tuple[int, int]:
-    """The batch in which the trouble probably began, and the first after the alarm."""
-    if broken := [own for own in status.promises if own.broken]:
-        alarm, first = min(
-            (int(np.argmax(np.array(own.evidence) >= own.alarm)) + 1, at)
-            for at, own in enumerate(broken)
-        )
-        failures, counted = (
-            np.array(own[:alarm]) for own in (broken[first].failures, broken[first].counted)
-        )
-        return alarm - present_excess(failures, counted, broken[first].allowed)[1], alarm
-    if not status.shift.shifted:
-        return 0, 0
-    start = len(batches) - status.shift.batches
-    ends = range(start + 1, len(batches) + 1)
-    return start, next(
-        (end for end in ends if shift.latest(policy, batches[:end]).shifted), len(batches)
-    )
+    """The batch in which the trouble probably began, and the first after its earliest alarm."""
+    episodes = []
+    for own in (own for own in status.promises if own.broken):
+        alarm = int(np.argmax(np.array(own.evidence) >= own.alarm)) + 1
+        span = present_excess(
+            np.array(own.failures[:alarm]), np.array(own.counted[:alarm]), own.allowed
+        )[1]
+        episodes.append((alarm - span, alarm))
+    if status.shift.shifted:
+        start = len(batches) - status.shift.batches
+        ends = range(start + 1, len(batches))
+        alarms = (end for end in ends if shift.latest(policy, batches[:end]).shifted)
+        episodes.append((start, next(alarms, len(batches))))
+    return min(episodes, key=lambda own: own[1], default=(0, 0))
 
 
 def _checks(
@@ -125,7 +122,7 @@ def _shortage(task: Task, known: Cases, rows: int) -> str:
         )
     if not (most := forecast.coverage(task, known, 1e9)):
         return "Even the surest recent rows break the promises. Improve the model, or promise less."
-    counts = (rows + np.geomspace(50, 1e7, 70)).round()
+    counts = (rows + np.geomspace(max(50, rows), 1e7, 70)).round()  # these have just failed
     needed = next((n for n in counts if forecast.coverage(task, known, n) >= most / 2), counts[-1])
     return (
         f"It needs about {float(f'{needed - rows:.2g}'):,.0f} more, from later batches, to accept "

@@ -71,6 +71,19 @@ def by_model(sheet: Sheet, name: str) -> list[Sheet]:
     return [replace(sheet.take(np.flatnonzero(codes == at)), name=t) for at, t in enumerate(texts)]
 
 
+def refuse_pooled_models(sheet: Sheet, layout: Layout) -> None:
+    """In a long table, every model has a row for each id."""
+    roles = Roles(sheet := selected(sheet, layout.where), layout)
+    for column in names.candidates("model", roles.free())[:1]:
+        models, ids = sheet.categories(column, "")[1], roles.find("id")
+        if ids and len(models) > 1 and len(np.unique(sheet.texts(ids))) < len(sheet) / 1.5:
+            sheet.ask(
+                f"it holds several models in `{column}`. Compare them with --models {column}, or "
+                "audit one at a time.",
+                *({"where": f"{column}={name}"} for name in models[:20]),
+            )
+
+
 def marked(sheet: Sheet) -> Array | None:
     """The random sample that `selgap apply --spot-check` drew, if the sheet has its mark."""
     column = column_named(sheet, MARK)

@@ -43,6 +43,7 @@ ROLES = {
         + " subject_id cluster_id study_id encounter_id device_id member_id card_id mrn",
     ),
     "date": ("date day timestamp time datetime created_at",),
+    "model": ("model model_name model_id",),
     "mark": ("spot_check",),
     "finish": ("finish_reason stop_reason",),
     "vote": ("vote annotation label chosen_label answer response class", ""),
@@ -74,14 +75,14 @@ _SUMMARIES = re.compile(
 _BY_CLASS = {kind: re.compile(f"(?:{prefix}){_CLASS}", re.I) for kind, prefix in _PREFIXES.items()}
 _PUNCTUATION = str.maketrans("\u2010\u2013\u2014\u2212\u2018\u2019\u201c\u201d", "----''\"\"")
 _TIERS = {role: [set(usual.split()) for usual in tiers] for role, tiers in ROLES.items()}
-_OF_ANSWERS = (
+_NO_CLASSES = (
     "logprobs",
     "samples",
     "grade",
     "cluster",
     "date",
 )  # elsewhere, it may be a class's name
-_KNOWN = {n for role in _TIERS.keys() - _OF_ANSWERS for usual in _TIERS[role] for n in usual}
+_KNOWN = {n for role in _TIERS.keys() - _NO_CLASSES for usual in _TIERS[role] for n in usual}
 
 
 @lru_cache(1 << 14)
@@ -130,6 +131,8 @@ def by_class(name: str) -> tuple[str, str] | None:
     """
     if name.isascii() and name.isdigit():
         return "scores", name
+    if plain(name).endswith("_confidence"):
+        return None
     for kind, pattern in _BY_CLASS.items():
         if (match := pattern.fullmatch(name)) and plain(name) not in _KNOWN - {"vote"}:
             return kind, re.sub(r"^\w[\w ]*=(?=.)", "", match[1] or match[2] or match[3] or "")
