@@ -17,6 +17,7 @@ nav:
   - Home: index.md
   - Tutorials:
       - Audit a model: deploying.md
+      - Chain models in a cascade: cascades.md
       - Run a study: study.md
   - How to audit:
       - audit.md

@@ -63,6 +63,13 @@ def test_policies_by_class_and_group_and_with_witnesses():
     assert read_json("monitor", STORED / "monitor-1/monitor.json")["verdict"] == "steady"
 
 
+def test_a_cascade():
+    policy = Policy.load(STORED / "policy-4/cascade.json")
+    decided = policy.decide([0.9123, 0.1234, 0.1234], [0.1234, 0.9123, 0.1234])
+    assert (list(decided.tier), list(decided.decision)) == ([0, 1, ""], ["accept"] * 2 + ["defer"])
+    assert read_json("cascade", STORED / "cascade-1/cascade.json")["decision"]["cost"] == 2.8225
+
+
 def test_results_and_data():
     result = Result.load(STORED / "result-1")
     assert (result.rows, result.metrics["eaurc"], list(result.draws["eaurc"])) == (

@@ -63,9 +63,8 @@ def test_the_whole_loop_on_satellite_images(real_data):
                 1 - unseen.correct[accepted].mean(),
             ]
         )
-    print(np.median(outcomes, axis=0), (np.array(outcomes)[:, -1] > 0.1).sum())
     assert (np.array(outcomes)[:, -1] > 0.1).sum() <= binom.ppf(0.99, 20, 0.1)
-    assert np.median(outcomes, axis=0)[3] > 0.15
+    assert np.median(outcomes, axis=0) == approx([517, 7500, 6940, 0.19, 0.089], rel=0.05)
 
 
 @pytest.mark.parametrize(

@@ -145,6 +145,9 @@ def test_the_tutorial():
     for line, verdict in re.findall(r"^selgap (monitor .*?) +# (\w+)", page, re.M):
         words = [own for w in shlex.split(line) for own in sorted(Path().glob(w)) or [w]]
         assert selgap(*words)[1].startswith(verdict)
+    (line,) = re.findall(r"^selgap (renew .*)", page, re.M)
+    assert selgap(*(own for w in line.split() for own in sorted(Path().glob(w)) or [w]))[0] == 0
+    assert library.Policy.load("renewed.json").guarantee["coverage"] == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.browser

@@ -75,14 +75,9 @@ _SUMMARIES = re.compile(
 _BY_CLASS = {kind: re.compile(f"(?:{prefix}){_CLASS}", re.I) for kind, prefix in _PREFIXES.items()}
 _PUNCTUATION = str.maketrans("\u2010\u2013\u2014\u2212\u2018\u2019\u201c\u201d", "----''\"\"")
 _TIERS = {role: [set(usual.split()) for usual in tiers] for role, tiers in ROLES.items()}
-_NO_CLASSES = (
-    "logprobs",
-    "samples",
-    "grade",
-    "cluster",
-    "date",
-)  # elsewhere, it may be a class's name
-_KNOWN = {n for role in _TIERS.keys() - _NO_CLASSES for usual in _TIERS[role] for n in usual}
+# The names of these roles may also be those of classes, or of a classifier's outputs.
+_SHARED = ("logprobs", "samples", "grade", "cluster", "date", "model")
+_KNOWN = {n for role in _TIERS.keys() - _SHARED for usual in _TIERS[role] for n in usual}
 
 
 @lru_cache(1 << 14)
