@@ -1,6 +1,6 @@
 """What an audit is asked for, and reading its inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from selgap.auditing import ordering
@@ -9,14 +9,14 @@ from selgap.auditing.decisions.promises import PromiseFlags
 from selgap.auditing.requirements import Requirement
 from selgap.errors import InputError
 from selgap.readers import objections
-from selgap.readers.columns import votes
+from selgap.readers.columns import truth, votes
 from selgap.readers.columns.layout import Layout
 from selgap.readers.formats.sheet import Sheet
 from selgap.readers.formats.sources import Source
 from selgap.readers.interpreting import read
 from selgap.readers.reading import Reading
 from selgap.readers.several import aligned, check_members, ensembled
-from selgap.readers.witnesses import witness
+from selgap.readers.witnesses import applicable, witness
 
 _PROMISES = f"{', '.join(f'--{kind.flag}' for kind in KINDS)} or --review-cost"
 
@@ -69,10 +69,21 @@ class Request:
             raise InputError("--review-cost needs the cost of each error. Give --costs or --loss.")
 
 
+def _labelled(request: Request, sheets: Sequence[Sheet]) -> Iterator[tuple[Sheet, Source]]:
+    """Each with the source of its labels. A further model's file may leave them to the first."""
+    if len(sheets) > 1 and not request.models:
+        sheets = truth.with_shared_columns(sheets, request.layout)
+    first, *others = sheets
+    yield first, request.labels
+    for sheet in others:
+        has_own = truth.has_truth(sheet, applicable(request.layout, sheet))
+        yield sheet, first if request.labels is None and not has_own else request.labels
+
+
 def readings(request: Request, sheets: Sequence[Sheet]) -> tuple[Reading, list[Reading]]:
     """The audited rows, and the models to compare them with, in an order that is not the file's."""
     layout = request.layout
-    reading, *others = (read(sheet, layout, request.labels) for sheet in sheets)
+    reading, *others = (read(sheet, layout, labels) for sheet, labels in _labelled(request, sheets))
     others = [aligned(reading, other) for other in others]
     if request.ensemble:
         others = [reading, *others]

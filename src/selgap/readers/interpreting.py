@@ -28,6 +28,8 @@ def read(source: Source, layout: Layout, labels: Source = None, features: bool =
     With `features`, a column of that name becomes part of the `rows`, as the pipeline stores them.
     """
     sheet = groups.selected(sheet_of(source, "data", layout.max_gb), layout.where)
+    if not layout.trust_reading:
+        groups.refuse_training_rows(sheet)
     if (is_marked := groups.marked(sheet)) is not None and not is_marked.all():
         # Reviewers label every deferred row too, and among those no miss can show.
         if not is_marked.any():

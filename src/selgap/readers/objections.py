@@ -3,6 +3,7 @@
 Each objection needs enough rows to rule out chance, and `--trust-reading` overrides them all.
 """
 
+import shlex
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,7 +23,7 @@ from selgap.readers.reading import Reading
 _OVERRIDE = "If the file is as it should be, give --trust-reading."
 _FEWEST_ROWS, _FEWEST_OF_A_CLASS, _FEWEST_JOINED = 20, 5, 100
 _MOST_COLUMNS, _MOST_JOINED, _MOST_CELLS = 50, 2000, 200_000
-Objection = tuple[str, Flags]  # and the flags of the only other reading that the names allow
+Objection = tuple[str, *tuple[Flags, ...]]  # and the other readings that the names allow
 
 
 def check(roles: Roles, reading: Reading, label: str | None, is_label_flagged: bool) -> None:
@@ -34,9 +35,10 @@ def check(roles: Roles, reading: Reading, label: str | None, is_label_flagged: b
     if len(reading.rows) >= _FEWEST_ROWS:
         is_bare = reading.kind == "confidence"
         found += [(_against_confidence if is_bare else _against_outputs)(roles, reading)]
+        found += [] if is_bare else [_against_columns(roles, reading)]
         found += [_against_label(roles, reading, str(label), is_label_flagged), _mixed_up(reading)]
-    for message, offer in (objection for own in found for objection in own):
-        roles.sheet.ask(f"{message} {_OVERRIDE}", *[offer] * bool(offer))
+    for message, *offers in (objection for own in found for objection in own):
+        roles.sheet.ask(f"{message} {_OVERRIDE}", *filter(None, offers))
 
 
 def check_labels(reading: Reading) -> None:
@@ -141,7 +143,6 @@ def _against_outputs(roles: Roles, reading: Reading) -> Iterator[Objection]:
         yield (
             f"{subject} only 0 and 1, as predictions are, and that cannot rank the rows. Name the "
             "column of a real score with --columns, or give --predicted and --confidence.",
-            {},
         )
     if column and reading.kind == "probabilities":
         prob, stated = np.exp(logits[:, 1]), rows.predicted
@@ -168,9 +169,48 @@ def _against_outputs(roles: Roles, reading: Reading) -> Iterator[Objection]:
         ):
             yield (
                 f"`{name}` follows from the model's outputs, but is not always the likeliest "
-                f"class. If it is the model's own prediction, give --predicted {name}.",
-                {},
+                "class. If it is the model's own prediction, give --predicted "
+                f"{shlex.quote(name)}.",
             )
+
+
+def _against_columns(roles: Roles, reading: Reading) -> Iterator[Objection]:
+    rows, logits = reading.rows, reading.rows.need_logits()
+    if reading.column and reading.kind == "logits" and rows.predicted is None:
+        if (logits[:, 1] >= logits[:, 0]).all() and (rows.labels == 0).sum() >= _FEWEST_OF_A_CLASS:
+            yield (
+                f"`{reading.column}` is never negative, as a logit would be for the class "
+                f"`{reading.classes[0]}`. Divide a score from 0 to 100, say, by its highest value.",
+            )
+    elif reading.kind == "logits" and len(present := np.unique(rows.labels)) == 2:
+        is_later = rows.labels == present[1]
+        if logits.shape[1] <= _MOST_COLUMNS and all(_rises(own, is_later) for own in logits.T):
+            columns = [name for name in roles.sheet.columns if name in roles.used]
+            yield (
+                f"every column of outputs is higher for the class `{reading.classes[present[1]]}`, "
+                "so they seem to be several models' scores. Audit one at a time, with --columns.",
+                *({"columns": name} for name in columns if names.by_class(name)),
+            )
+    if (
+        logits.shape[1] > 2
+        and (logits[:, :-1] >= logits[:, 1:]).all()
+        and rows.correct.mean() < 0.8
+    ):
+        yield (
+            "every row's outputs are sorted from high to low, so a column is no class. Give each "
+            "class a column of its own, or give --predicted and --confidence.",
+        )
+    if rows.predicted is not None and reading.unlikely().mean() > 0.9 and np.ptp(rows.predicted):
+        yield (
+            "the prediction is hardly ever the likeliest class, so the columns seem to be in "
+            "another order. List the class of each with --classes, or correct their names.",
+        )
+
+
+def _rises(values: Array, among: Array) -> bool:
+    """Whether the values are clearly higher `among` these rows than in the others."""
+    fewer = min(among.sum(), (~among).sum())
+    return bool(fewer >= 10 and evaluate(values, among).auroc > 0.55 + 1.2 / np.sqrt(fewer))
 
 
 def _class_of(column: str) -> str:
@@ -191,18 +231,28 @@ def _against_confidence(roles: Roles, reading: Reading) -> Iterator[Objection]:
                 f"probability of the class `{name}`, and no confidence. Give --columns {column}.",
                 {"columns": column, "confidence": None},
             )
+    if not (reading.unit_scale or roles.layout.uncertainty) and _rises(values, ~rows.correct):
+        yield (
+            f"`{column}` is higher where the model is wrong. If lower is surer, give "
+            f"--uncertainty {column}.",
+            {"uncertainty": column, "confidence": None},
+        )
     labelled, predicted = (
         np.bincount(own[own >= 0], minlength=len(reading.classes))
         for own in (rows.labels, rows.answers)
     )
     for place in np.flatnonzero((labelled >= _FEWEST_OF_A_CLASS) & (predicted == 0)):
+        if (classes.whole(label := reading.classes[place]) or 0) < 0 and len(predicted) > 2:
+            yield (
+                f"the label `{label}` is never predicted, and seems to mark rows without a label. "
+                f"Remove those rows, or if they belong to no class, give --outside {label}.",
+            )
         usual = (counts := np.bincount(rows.answers[rows.labels == place])).argmax()
         if not labelled[usual] and counts[usual] > max(labelled[place], predicted[usual]) / 2:
-            label, guess = reading.classes[place], reading.classes[usual]
+            guess = reading.classes[usual]
             yield (
                 f"the label `{label}` is never predicted, and its rows get `{guess}`, which is "
                 "never a label. If they are one class, spell it the same in both columns.",
-                {},
             )
 
 
@@ -221,7 +271,6 @@ def _against_label(
         yield (
             f"`{label}` follows from the model's outputs on every row, so it seems to be the "
             f"prediction. Name the true labels with --label{others}, or give them with --labels.",
-            {},
         )
 
 
@@ -232,7 +281,6 @@ def _mixed_up(reading: Reading) -> Iterator[Objection]:
             "the model's classes seem to be in another order than the labels: "
             f"{_listed(pairs, known, 'the model says')}. List the class of each column with "
             "--classes, or correct the names.",
-            {},
         )
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from selgap.auditing import ordering
 from selgap.errors import InputError
-from selgap.readers.columns import groups, stems
-from selgap.readers.columns.layout import Layout, Roles
+from selgap.readers.columns import groups, truth
+from selgap.readers.columns.layout import Layout
 from selgap.readers.formats.sheet import Sheet
 from selgap.readers.formats.sources import Source
 from selgap.readers.interpreting import read
@@ -20,8 +20,6 @@ from selgap.readers.reading import Reading
 from selgap.readers.several import aligned
 from selgap.readers.unlabelled import stand_in
 from selgap.readers.witnesses import applicable
-
-_TRUTH = ("label", "correct", "references", "grade")
 
 
 class ReadTiers(NamedTuple):
@@ -36,23 +34,23 @@ def read_tiers(
     sheets: Sequence[Sheet], prices: Sequence[Any], layout: Layout, labels: Source, is_regret: bool
 ) -> ReadTiers:
     sheets = [groups.selected(sheet, layout.where) for sheet in sheets]
+    sheets = truth.with_shared_columns(sheets, layout)
     layouts = [applicable(replace(layout, where=()), sheet) for sheet in sheets]
     for flag in ("label", "predicted", "confidence", "uncertainty", "correct", "id", "grade"):
         name = getattr(layout, flag)
         if name and labels is None and not any(getattr(own, flag) for own in layouts):
             sheets[0].ask(f"neither it nor another tier has a column `{name}`.")
-    has_truth = [_has_truth(sheet, own) for sheet, own in zip(sheets, layouts, strict=True)]
+    has_truth = [truth.has_truth(sheet, own) for sheet, own in zip(sheets, layouts, strict=True)]
     against_last = labels is None and not any(has_truth)
     if against_last and not is_regret:
         sheets[0].ask(
             "--risk needs the true labels. Give --label or --labels, or promise --regret."
         )
     if labels is None:
-        known = stand_in(sheets[-1], layouts[-1]) if against_last else sheets[has_truth.index(True)]
-        is_shared = against_last or Roles(known, layouts[has_truth.index(True)]).has(
-            "label", "references"
-        )
-        if not (is_shared or all(has_truth)):
+        pairs = zip(sheets, layouts, strict=True)
+        lenders = [sheet for sheet, own in pairs if truth.has_truth(sheet, own, *truth.SHARED)]
+        known = stand_in(sheets[-1], layouts[-1]) if against_last else next(iter(lenders), None)
+        if known is None and not all(has_truth):
             sheets[has_truth.index(False)].ask(
                 "it does not say which answers are right. Give it `correct`."
             )
@@ -76,14 +74,6 @@ def read_tiers(
     order = ordering.shuffled(first, others)
     first = ordering.with_clusters(first.take(order), layout)
     return ReadTiers([first, *(other.take(order) for other in others)], layouts, against_last)
-
-
-def _has_truth(sheet: Sheet, layout: Layout) -> bool:
-    """Beside a column of predictions, `answer` is the true one."""
-    roles = Roles(sheet, replace(layout, **stems.paired(sheet, layout)))
-    family = roles.family("logits", "probabilities")
-    is_answered = roles.has("predicted", depth=2) or (family and len(family.columns) > 1)
-    return roles.has(*_TRUTH, depth=None if is_answered else 2)
 
 
 def _price(price: Any, sheet: Sheet) -> tuple[float, str | None]:

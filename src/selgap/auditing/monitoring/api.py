@@ -127,6 +127,8 @@ def watched(
         raise InputError(
             f"--every is {keywords['every']!r}, but it must be one of {get_args(Period)}."
         )
+    if keywords["every"] != "day" and keywords["date"] is None:
+        raise InputError("--every cuts a file by its dates. Name their column with --date.")
     loaded, layout = (
         policy if isinstance(policy, Policy) else Policy.load(policy),
         layout_of(keywords),

@@ -15,6 +15,7 @@ from selgap.errors import InputError
 from selgap.readers.columns import groups, truth
 from selgap.readers.columns.layout import Layout
 
+_MOST_KINDS = 50
 _LEVEL = 1e-4  # at which labelled rows are no random sample, low since every batch is tested
 
 
@@ -34,10 +35,11 @@ class MonitoredBatch:
     groups: Array | None
     is_marked: bool
     notes: list[str]
-    tiers: Array | None = None
+    tiers: Array | None
+    predicted: Array
 
     def take(self, rows: Array) -> "MonitoredBatch":
-        names = ("accepted", "counts", "checked", "sampled", "groups", "tiers")
+        names = ("accepted", "counts", "checked", "sampled", "groups", "tiers", "predicted")
         taken = {name: own[rows] for name in names if (own := getattr(self, name)) is not None}
         return replace(self, cases=self.cases.take(rows), **taken)
 
@@ -77,6 +79,7 @@ def batch_of(policy: StoredPolicy, rows: Observed, layout: Layout) -> MonitoredB
         is_marked,
         notes,
         rows.tiers,
+        cases.answers if rows.predicted is None else rows.predicted,
     )
     if not (is_marked and _is_biased([batch])):
         return batch
@@ -93,27 +96,37 @@ def check_samples(batches: Sequence[MonitoredBatch]) -> None:
     for part in [*([own] for own in partial), *([partial] if len(partial) > 1 else [])]:
         if _is_biased(part):
             raise InputError(
-                f"{part[-1].name}: its labelled rows are no random sample, since their scores "
-                "differ from the others'. Labels of the reviewed rows alone hide the errors that "
-                f"get through. Mark a random sample in a column `{groups.MARK}`, as `selgap apply "
-                "--spot-check` does, or leave the labels out."
+                f"{part[-1].name}: its labelled rows are no random sample, since their scores, "
+                "predictions or groups differ from the others'. Labels of the reviewed rows alone "
+                "hide the errors that get through. Have `selgap apply` mark a random sample with "
+                "--spot-check, or leave the labels out."
             )
 
 
 def _is_biased(batches: Sequence[MonitoredBatch]) -> bool:
     sampled = [batch.take(batch.sampled & batch.counts) for batch in batches]
-    parts = [(_labelled(own), own.accepted, own.cases.ranking) for own in sampled]
-    is_labelled, accepted, scores = map(np.concatenate, zip(*parts, strict=True))
+    parts = [(_labelled(own), own.cases.ranking) for own in sampled]
+    is_labelled, scores = map(np.concatenate, zip(*parts, strict=True))
     if not (is_labelled.any() and is_labelled.mean() < 0.98):
         return False
+    others = scores[~is_labelled]
+    chances = [ks_test(sketch(others), len(others), scores[is_labelled])[1]]
+    for name in ("accepted", "predicted", "groups"):
+        kinds = [getattr(own, name) for own in sampled]
+        if all(own is not None for own in kinds):
+            chances.append(_evenness(np.concatenate(kinds), is_labelled))
+    return bool(min(chances) < _LEVEL)
+
+
+def _evenness(kinds: Array, is_labelled: Array) -> float:
+    """The p-value of the hypothesis that rows of each kind are labelled equally often."""
     from scipy.stats import hypergeom  # which `apply` need not wait for
 
-    others = scores[~is_labelled]
-    sizes, count = (len(accepted), accepted.sum(), is_labelled.sum()), accepted[is_labelled].sum()
-    of_share = 2 * min(hypergeom.cdf(count, *sizes), hypergeom.sf(count - 1, *sizes))
-    return bool(
-        min(of_share, ks_test(sketch(others), len(others), scores[is_labelled])[1]) < _LEVEL
-    )
+    codes, sizes = np.unique(kinds, return_inverse=True, return_counts=True)[1:]
+    largest = np.argsort(-sizes)[: _MOST_KINDS if len(sizes) > 2 else 1]
+    counts = np.bincount(codes, is_labelled)[largest]
+    draws = hypergeom(len(kinds), sizes[largest], is_labelled.sum())
+    return 2 * len(largest) * np.minimum(draws.cdf(counts), draws.sf(counts - 1)).min()
 
 
 def _labelled(batch: MonitoredBatch) -> Array:

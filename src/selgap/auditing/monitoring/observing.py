@@ -13,17 +13,17 @@ from selgap.auditing.policies.stored import StoredPolicy
 from selgap.auditing.policies.tiers import passage, tiers_of
 from selgap.checks import Array
 from selgap.errors import InputError
+from selgap.readers.answers import responses
 from selgap.readers.columns import dates, joins, truth
 from selgap.readers.columns.groups import column_named
 from selgap.readers.columns.layout import Layout, Roles
-from selgap.readers.columns.truth import MISSING
+from selgap.readers.columns.truth import MISSING, SHARED
 from selgap.readers.formats.sheet import Flags, Sheet
 from selgap.readers.formats.sources import Source, sheet_of
 from selgap.readers.reading import Reading
 from selgap.readers.unlabelled import read_unlabelled, stand_in
 
 _OF_TRUTH = ("label", "correct", "group", "cluster")
-_SHARED = ("label", "references")  # these hold for every model, and `correct` only for one
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,21 @@ class NewRows:
 
 
 class Observed(NamedTuple):
-    """In a cascade, a case's label is 1 if it fails the promise, and `tiers` says who answered."""
+    """In a cascade, a case's label is 1 if it fails the promise, `tiers` says who answered, and
+    `predicted` what the first of the given tiers predicted.
+    """
 
     sheet: Sheet
     cases: Cases
     accepted: Array
     groups: Array | None
     tiers: Array | None = None
+    predicted: Array | None = None
 
     def take(self, rows: Array, name: str) -> "Observed":
-        groups, tiers = (None if own is None else own[rows] for own in (self.groups, self.tiers))
+        groups, *further = (None if own is None else own[rows] for own in self[3:])
         sheet = replace(self.sheet.take(rows), name=name)
-        return Observed(sheet, self.cases.take(rows), self.accepted[rows], groups, tiers)
+        return Observed(sheet, self.cases.take(rows), self.accepted[rows], groups, *further)
 
 
 def truth_of(policy: StoredPolicy, flags: Flags) -> Layout:
@@ -66,7 +69,7 @@ def observed(
     late = [sheet_of(source, "labels", max_gb, "label") for source in new.labels]
     count = policy.input.members + len(policy.input.witnesses) + len(policy.later)
     sheets = (inputs.opened(own, Layout(max_gb=max_gb), policy.input) for own in new.batches)
-    seen: set[str] = set()
+    seen, dated = set[str](), list[Observed]()
     for number, sheet in enumerate(sheets, 1):
         sheet.name = f"batch {number}" if sheet.name == "predictions" else sheet.name
         progress(f"Reading {sheet.name}")
@@ -74,7 +77,7 @@ def observed(
         others = [own for _, own in zip(further, sheets, strict=False)]
         for own in late:
             _check_ids(sheet, own, layout, seen if own is late[0] else set())
-            sheet = truth.with_known(sheet, layout, own, (*_SHARED, "correct", "grade", "mark"))
+            sheet = truth.with_known(sheet, layout, own, (*SHARED, "correct", "grade", "mark"))
         for name in filter(None, [*map(new.flags.get, _OF_TRUTH[:2]), *layout.group]):
             _ = column_named(sheet, name) or sheet.ask(f"there is no column `{name}`.")
         whole = (_of_cascade if policy.later else _of_model)(
@@ -84,7 +87,11 @@ def observed(
             yield whole
             continue
         parts = dates.batches(sheet, Roles(sheet, Layout()).named(new.date), new.every)
-        yield from (whole.take(rows, name) for name, rows in parts.items())
+        dated += (whole.take(rows, name) for name, rows in parts.items())
+    for own in late:
+        if seen and seen.isdisjoint(ids := _ids(own, layout, gaps=False)):
+            own.fail(f"no batch has any of its ids, such as {ids[0]}. Write them alike in both.")
+    yield from sorted(dated, key=lambda own: (len(own.sheet.name), own.sheet.name))
 
 
 def of_decision(decision: Decision, labels: Array | None = None) -> Observed:
@@ -94,21 +101,29 @@ def of_decision(decision: Decision, labels: Array | None = None) -> Observed:
 
 
 def _check_ids(sheet: Sheet, labels: Sheet, layout: Layout, seen: set[str]) -> None:
-    if not Roles(labels, Layout()).has(*_SHARED, "correct", "grade") and not any(
+    if not Roles(labels, Layout()).has(*SHARED, "correct", "grade") and not any(
         column_named(labels, own or "") for own in (layout.label, layout.correct, layout.grade)
     ):
         labels.ask("no column holds the labels. Name it with --label or --correct.")
-    for own in (sheet, labels):
-        roles = Roles(replace(own, notes=[]), Layout(id=column_named(own, layout.id or "")))
-        if (ids := joins.ids_of(roles, gaps=own is sheet)) is None:
-            own.ask("late labels are joined by id. Give it a column `id`, or name one with --id.")
-        keys = ids.keys.astype(str).tolist() if own is sheet else []
-        if not seen.isdisjoint(keys):
-            sheet.fail(
-                "an earlier batch has some of its ids, so late labels cannot be joined. Make them "
-                "unique."
-            )
-        seen.update(keys)
+    _ids(labels, layout, gaps=False)
+    if not seen.isdisjoint(keys := _ids(sheet, layout, gaps=True)):
+        sheet.fail(
+            "an earlier batch has some of its ids, so late labels cannot be joined. Make them "
+            "unique."
+        )
+    seen.update(keys)
+
+
+def ids_in(sheet: Sheet, layout: Layout, gaps: bool = True) -> list[str] | None:
+    own = replace(responses.unpacked(sheet, layout), notes=[])
+    ids = joins.ids_of(Roles(own, Layout(id=column_named(own, layout.id or ""))), gaps=gaps)
+    return None if ids is None else ids.keys.astype(str).tolist()
+
+
+def _ids(sheet: Sheet, layout: Layout, gaps: bool) -> list[str]:
+    return ids_in(sheet, layout, gaps) or sheet.ask(
+        "late labels are joined by id. Give it a column `id`, or name one with --id."
+    )
 
 
 def _is_decided(sheet: Sheet) -> bool:
@@ -146,22 +161,24 @@ def _decided(policy: StoredPolicy, sheet: Sheet, predicted: str = "predicted") -
 def _of_cascade(policy: StoredPolicy, sheets: list[Sheet], flags: Flags, given: Flags) -> Observed:
     tiers, sheet = tiers_of(policy), sheets[0]
     outcomes = _from_listing if _is_decided(sheet) else _from_files
-    answered_by, scores, wrong, last_wrong = outcomes(policy, sheets, flags, given)
+    answered_by, scores, wrong, last_wrong, predicted = outcomes(policy, sheets, flags, given)
     accepted = answered_by < len(tiers)
     if "regret" in policy.guarantee:  # NaN, where it is not known, carries over
         wrong = np.where(answered_by < len(tiers) - 1, wrong, 0 * last_wrong) * (1 - last_wrong)
         if not column_named(sheet, "spot_check") and np.isnan(wrong).any():
             wrong[:] = np.nan  # the rows that reached the last tier anyway are no random sample
     labels = np.where(np.isnan(wrong), MISSING, wrong).astype(int)
-    return Observed(
-        sheet, Cases(scores, np.zeros(len(sheet), int), labels), accepted, None, answered_by
-    )
+    cases = Cases(scores, np.zeros(len(sheet), int), labels)
+    return Observed(sheet, cases, accepted, None, answered_by, predicted)
 
 
 def _from_files(
     policy: StoredPolicy, sheets: list[Sheet], flags: Flags, given: Flags
 ) -> list[Array]:
-    """Each row's tier, and score there; and whether its answer is wrong, and the last tier's."""
+    """Each row's tier, and score there; and whether its answer is wrong, and the last tier's.
+
+    Last come the predicted classes.
+    """
     tiers = tiers_of(policy)
     if len(sheets) < len(tiers):
         raise InputError(
@@ -173,11 +190,11 @@ def _from_files(
     scores, wrong, own = np.full((3, len(way.tier)), np.nan)
     for at, (decision, places) in way.decisions.items():
         layout = truth_of(tiers[at], given)
-        sheet = truth.with_known(decision.sheet, layout, known, _SHARED)
+        sheet = truth.with_known(decision.sheet, layout, known, SHARED)
         own = np.where(places >= 0, _wrong(sheet, layout, decision.reading)[places], np.nan)
         is_seen = (places >= 0) & (way.tier >= at)
         scores[is_seen], wrong[is_seen] = decision.scores[places][is_seen], own[is_seen]
-    return [way.tier, scores, wrong, own]
+    return [way.tier, scores, wrong, own, way.first.reading.rows.answers]
 
 
 def _from_listing(policy: StoredPolicy, sheets: list[Sheet], _: Flags, given: Flags) -> list[Array]:
@@ -213,7 +230,16 @@ def _from_listing(policy: StoredPolicy, sheets: list[Sheet], _: Flags, given: Fl
         )
         last_wrong = _wrong(part, layout, _decided(tiers[-1], part, listing.LAST).reading)
         last_wrong[sheet.texts(listing.LAST) == ""] = np.nan
-    return [answered_by.astype(int), sheet.numbers("score", gaps=True), wrong, last_wrong]
+    elif "regret" in policy.guarantee and not np.isnan(wrong).all():
+        sheet.fail("it does not show where the last tier is right. Give each tier's own file.")
+    predicted = sheet.texts("predicted") if policy.input.classes else np.zeros(len(sheet), int)
+    return [
+        answered_by.astype(int),
+        sheet.numbers("score", gaps=True),
+        wrong,
+        last_wrong,
+        predicted,
+    ]
 
 
 def _wrong(sheet: Sheet, layout: Layout, reading: Reading) -> Array:

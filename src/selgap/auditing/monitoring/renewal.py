@@ -58,13 +58,25 @@ def renewed(policy: Policy, batches: Sequence[MonitoredBatch], status: Status) -
         "guarantee": stated,
         "sketch": sketch(tested.cases.ranking).tolist(),
     }
-    more = forecast.coverage(task, cases.take(np.append(fitting, rows)), 4 * len(rows))
-    return Renewal(
-        Policy.model_validate(policy.model_dump() | fields),
+    text = (
         f"The new policy keeps the same promises, and accepts {promised.coverage:.1%} of the rows. "
-        f"It was certified on the {len(rows):,} spot checks{after}. Four times as many would "
-        f"give about {more:.0%}. Monitor it on later batches only.",
+        f"It was certified on the {len(rows):,} spot checks{after}."
     )
+    if promised.by_group is None:
+        more = forecast.coverage(task, cases.take(np.append(fitting, rows)), 4 * len(rows))
+        text += f" Four times as many would give about {max(more, promised.coverage):.0%}."
+    else:
+        served = {name for name, rule in promised.by_group.items() if rule.coverage}
+        if closed := sorted({*(policy.by_group or ()), *promised.by_group} - served):
+            if policy.guarantee.get("least_coverage"):
+                raise InputError(
+                    f"The spot checks{after} certify no policy for the group `{closed[0]}`, so it "
+                    "would not get the promised coverage. Label more of it, or audit with less."
+                )
+            listed = "`, `".join(closed[:12])
+            text += f" It defers every row of `{listed}`, whose spot checks certify nothing."
+    text += " Monitor it on later batches only."
+    return Renewal(Policy.model_validate(policy.model_dump() | fields), text)
 
 
 def _episode(policy: Policy, batches: Sequence[MonitoredBatch], status: Status) -> tuple[int, int]:
@@ -102,9 +114,15 @@ def _checks(
 
 
 def _parts(cases: Cases, is_later: Array, task: Task) -> tuple[Array, Array]:
-    """The places of the fitting and the certifying rows. No cluster has rows in both."""
+    """The places of the fitting and the certifying rows. No cluster has rows in both.
+
+    Of the clusters that return after the alarm, a third fit and the others certify.
+    """
     fitting = np.flatnonzero(~is_later)
     if cases.clusters is not None:
+        returning = np.intersect1d(cases.clusters[fitting], cases.clusters[is_later])
+        certifying = np.random.default_rng(0).permutation(returning)[len(returning) // 3 :]
+        fitting = fitting[~np.isin(cases.clusters[fitting], certifying)]
         is_new = ~np.isin(cases.clusters, cases.clusters[fitting])
         is_later = one_of_each(cases.clusters, cases.scores, is_later & is_new)
     rows = np.flatnonzero(is_later)
@@ -120,7 +138,7 @@ def _shortage(task: Task, known: Cases, rows: int) -> str:
         return (
             f"It needs at least {max(task.rows_needed - rows, 1):,} more, and probably many more."
         )
-    if not (most := forecast.coverage(task, known, 1e9)):
+    if (most := forecast.coverage(task, known, 1e9)) < 0.01:
         return "Even the surest recent rows break the promises. Improve the model, or promise less."
     counts = (rows + np.geomspace(max(50, rows), 1e7, 70)).round()  # these have just failed
     needed = next((n for n in counts if forecast.coverage(task, known, n) >= most / 2), counts[-1])

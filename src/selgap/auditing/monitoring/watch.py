@@ -1,6 +1,5 @@
 """From batches of new predictions to a verdict."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +12,7 @@ from selgap.auditing.decisions.promises import Promise
 from selgap.auditing.monitoring import shift
 from selgap.auditing.monitoring.batches import MonitoredBatch, batch_of, check_samples
 from selgap.auditing.monitoring.observing import NewRows, observed, of_decision, truth_of
+from selgap.auditing.monitoring.overlaps import EarlierRows
 from selgap.auditing.monitoring.status import Part, ShiftTest, Status, Verdict, Watched
 from selgap.auditing.policies.deciding import promises_of
 from selgap.auditing.policies.listing import Applied
@@ -28,16 +28,11 @@ _RECENT = 3  # batches
 
 
 def read(policy: Policy, new: NewRows, progress: Callable[[str], None]) -> list[MonitoredBatch]:
-    batches, seen = [], dict[bytes, str]()
+    layout = truth_of(policy, new.flags)
+    batches, earlier = [], EarlierRows(layout)
     for rows in observed(policy, new, progress):
-        scores = np.sort(rows.cases.ranking)
-        digest = hashlib.sha256(scores.tobytes()).digest()
-        if digest in seen and len(np.unique(scores)) >= 20:
-            rows.sheet.fail(
-                f"it holds the rows of {seen[digest]}, which would count twice. Give one."
-            )
-        seen[digest] = rows.sheet.name
-        batches.append(batch_of(policy, rows, truth_of(policy, new.flags)))
+        earlier.add(rows)
+        batches.append(batch_of(policy, rows, layout))
     if not batches:
         raise InputError("There are no batches. Give at least one.")
     check_samples(batches)

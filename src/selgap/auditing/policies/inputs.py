@@ -1,5 +1,6 @@
 """Reading new rows as a policy expects them. Rows of another form than the audited are refused."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +34,7 @@ def remembered(reading: Reading) -> Json:
 
 
 def opened(source: Source, layout: Layout, expected: Held) -> Sheet:
+    source = _with_names(source, expected)
     is_list = isinstance(source, list | tuple) and len(source) and np.isscalar(source[0])
     is_flat = is_list or len(getattr(source, "shape", ())) == 1
     if is_flat and expected.kind != "confidence" and len(source) == len(expected.classes):
@@ -43,6 +45,31 @@ def opened(source: Source, layout: Layout, expected: Held) -> Sheet:
             )
         source = source if expected.lone else np.asarray(source)[None]
     return sheet_of(source, "predictions", layout.max_gb, layout.uncertainty or expected.kind)
+
+
+def _with_names(source: Source, expected: Held) -> Source:
+    """A dict of values is one row. A pandas Series is one row too, or a column with its name."""
+    named = [*expected.classes, *(str(own) for own in expected.layout.values())]
+
+    def is_output(name: object) -> bool:
+        if not isinstance(name, str) or name.isdigit():
+            return False
+        own = names.by_class(name)
+        is_known = own is not None and (not own[1] or own[1] in expected.classes)
+        roles = ("confidence", "predicted")
+        return is_known or name in named or any(names.candidates(r, [name]) for r in roles)
+
+    if hasattr(source, "to_frame"):
+        if is_output(source.name) and (names.by_class(source.name) or source.name in named):
+            is_of_class = names.by_class(source.name) not in [(kind, "") for kind in names.OUTPUTS]
+            return source.to_frame() if is_of_class and expected.kind != "confidence" else source
+        if not any(map(is_output, source.index[:1000])):
+            return source
+        source = source.to_dict()
+    if isinstance(source, Mapping) and any(map(np.isscalar, source.values())):
+        cells = [cell for name, cell in source.items() if is_output(name)]
+        return [source] if not cells or any(map(np.isscalar, cells)) else source
+    return source
 
 
 def read(sheet: Sheet, layout: Layout, expected: Held) -> Reading:

@@ -46,7 +46,7 @@ def applied(
         first, decided = way.first, _of_tiers(policy, way)
     else:
         first = decide(tier_of(policy, tier), sources, group, **flags)
-        decided = _of_decision(first)
+        decided = _of_decision(first, policy if spot_check else None)
     table, sheet = dict([first.reading.row_names]), first.sheet
     if spot_check or policy.by_group:
         dates = names.candidates("date", sheet.columns)[:1]
@@ -85,7 +85,7 @@ def _of_decision(decision: Decision, tier: StoredPolicy | None = None) -> dict[s
         )
         is_blank &= reading.kind != "confidence"
         table["predicted"] = np.where(is_blank, "", np.array(reading.classes)[reading.rows.answers])
-    elif tier:  # generated answers, which only a cascade must choose between
+    elif tier:  # generated answers, which a cascade chooses between and a spot check judges
         sheet = responses.unpacked(decision.sheet, Layout(**tier.input.layout))
         flagged = column_named(sheet, tier.input.layout.get("predicted", ""))
         column = Roles(sheet, Layout(predicted=flagged)).find("predicted")

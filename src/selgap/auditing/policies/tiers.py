@@ -1,6 +1,7 @@
 """New rows on their way through a cascade. A tier's file needs only the rows that reach it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from selgap.checks import Array
 from selgap.errors import InputError
 from selgap.predictions import locate
 from selgap.readers.columns import joins
+from selgap.readers.formats.sheet import NoRowsError
 from selgap.readers.formats.sources import Source, path_of
 
 
@@ -52,8 +54,11 @@ def passage(policy: StoredPolicy, sources: Sequence[Source], start: int, **flags
         raise InputError(
             f"The cascade takes a file for each of its tiers {start} to {len(tiers) - 1}."
         )
-    own = {at: decide(tiers[at], [source], **flags) for at, source in given.items()}
-    first, last = own[min(own)], max(own)
+    own = {min(given): decide(tiers[min(given)], [given[min(given)]], **flags)}
+    for at in given.keys() - own.keys():
+        with suppress(NoRowsError):  # no row may have reached it
+            own[at] = decide(tiers[at], [given[at]], **flags)
+    first, last = own[min(own)], max(given)
     answered_by, decisions = np.full(len(first.scores), len(tiers)), {}
     for at in range(start, len(tiers)):
         is_open, is_used = answered_by == len(tiers), tiers[at].threshold is not None
@@ -61,6 +66,9 @@ def passage(policy: StoredPolicy, sources: Sequence[Source], start: int, **flags
             places = _places(first, own[at], is_open & is_used)
             decisions[at] = own[at], places
             answered_by[is_open & (places >= 0) & own[at].accepted[places]] = at
+        elif at in given:
+            if is_used and is_open.any():
+                raise InputError(f"Tier {at} has no rows, but {is_open.sum():,} rows reach it.")
         elif is_used and at < last:
             raise InputError(f"The cascade does not skip its tier {at}. Give that tier's file.")
         elif is_used:

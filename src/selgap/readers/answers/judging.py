@@ -18,6 +18,7 @@ from selgap.readers.formats.sheet import Sheet, column_of
 DEFAULT: Judge = "normalised"
 PASS_MARK = 0.5
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_WHOLE = re.compile(r"^(-?\d+)\.0+$")
 _MOST_COMPARED = 20_000
 CUT_OFF = "a cut-off answer"
 
@@ -112,7 +113,10 @@ def texts_in(cell: Any, keep_empty: bool = False) -> list[str]:
 
 
 def _verdicts(given: list[Any], known: list[list[str]], rule: str) -> Array:
-    spelt = judges.with_numbers_spelt if rule in ("normalised", "contains") else str
+    def spelt(text: str) -> str:
+        text = _WHOLE.sub(r"\1", text)  # pandas writes 10 as 10.0
+        return judges.with_numbers_spelt(text) if rule in ("normalised", "contains") else text
+
     pairs = zip(map(spelt, map(str, given)), known, strict=True)
     return np.array([judges.is_right(text, [*map(spelt, texts)], rule) for text, texts in pairs])
 

@@ -1,5 +1,6 @@
 """Cutting one long file into batches by a column of dates."""
 
+import re
 import warnings
 from typing import Any, Literal
 
@@ -10,13 +11,15 @@ from selgap.readers.columns import classes
 from selgap.readers.formats.sheet import Sheet
 
 Period = Literal["day", "week", "month", "year"]
+_SERIAL = r"[345]\d{4}(\.\d+)?"  # how Excel counts the days from 1982 to 2064
 
 
 def batches(sheet: Sheet, column: str, every: Period) -> dict[str, Array]:
     """The rows of each period, oldest first. Small whole numbers, such as years, are periods."""
     codes, texts = sheet.categories(column)
     numbers = [classes.whole(text) for text in texts]
-    if all(number is not None and abs(number) < 10**7 for number in numbers):
+    are_serial = all(re.fullmatch(_SERIAL, text) for text in texts)
+    if not are_serial and all(number is not None and abs(number) < 10**7 for number in numbers):
         keys: Any = np.array(numbers)
     else:
         keys = _dates(sheet, column, codes, texts).tz_localize(None).to_period(every[0].upper())
@@ -36,6 +39,8 @@ def _dates(sheet: Sheet, column: str, codes: Array, texts: list[str]) -> Any:
         with warnings.catch_warnings(action="ignore"):
             return pd.to_datetime(values, errors="coerce", utc=True, **options)
 
+    if all(re.fullmatch(_SERIAL, text) for text in texts):
+        return parsed(np.array(texts, float), unit="D", origin="1899-12-30")
     if all(len(text) > 8 and text.replace(".", "", 1).isdigit() for text in texts):
         seconds = np.array(texts, float)
         return parsed(seconds, unit="s" if seconds.max() < 1e11 else "ms")

@@ -11,10 +11,11 @@ from selgap.checks import Array
 from selgap.errors import InputError
 from selgap.readers.columns import classes, names
 from selgap.readers.columns.layout import Layout, Roles
-from selgap.readers.formats.sheet import Sheet, column_of
+from selgap.readers.formats.sheet import FALSE, TRUE, Sheet, column_of
 
 MARK, NO_CLUSTER = "spot_check", "none"
 _EMPTY = "(empty)"
+_SPLITS = ("split", "data_split", "subset", "partition", "set", "dataset", "is_train", "is_test")
 
 
 def members(sheet: Sheet, column: str) -> Array:
@@ -81,6 +82,20 @@ def refuse_pooled_models(sheet: Sheet, layout: Layout) -> None:
                 f"it holds several models in `{column}`. Compare them with --models {column}, or "
                 "audit one at a time.",
                 *({"where": f"{column}={name}"} for name in models[:20]),
+            )
+
+
+def refuse_training_rows(sheet: Sheet) -> None:
+    """A model is right too often on those, so they must not be pooled with the others."""
+    for column in (name for name in sheet.columns if names.plain(name) in _SPLITS):
+        parts = [] if sheet.holds_lists(column) else sheet.categories(column, "")[1]
+        flag = names.plain(column).removeprefix("is_")
+        trained = {"train": TRUE, "test": FALSE}.get(flag, ("train", "training"))
+        if 0 < len(others := [own for own in parts if own.lower() not in trained]) < len(parts):
+            sheet.ask(
+                f"by `{column}`, the model was trained on some of these rows. Choose the others "
+                "with --where, or else give --trust-reading.",
+                *({"where": f"{column}={part}"} for part in others[:5]),
             )
 
 

@@ -26,7 +26,7 @@ ROLES = {
         "id ids row_id sample_id example_id item_id image_id question_id doc_id uid",
         *("custom_id", "filename", "file", "image", "item", "idx", "index", "unnamed_0"),
     ),
-    "references": ("references reference answers gold_answers reference_answers", ""),
+    "references": ("references reference answers gold_answers reference_answers answers_text", ""),
     "logprobs": ("logprobs log_probs token_logprobs token_log_probs logprobs_content", ""),
     "samples": ("samples sampled_answers sampled_responses generations", ""),
     "grade": ("grade judge_grade judge_score f1", ""),
@@ -122,10 +122,12 @@ def role_of(name: str) -> tuple[str, str] | None:
 def by_class(name: str) -> tuple[str, str] | None:
     """The kind and the class that `prob_cat` or `logit3` names. `logits` has an empty class.
 
-    KNIME writes `P (Late=1)` for the class 1.
+    KNIME writes `P (Late=1)` for the class 1, and RapidMiner `confidence(1)`.
     """
     if name.isascii() and name.isdigit():
         return "scores", name
+    if match := re.fullmatch(r"confidence\((.+)\)", name, re.I):
+        return "probabilities", match[1]
     if plain(name).endswith("_confidence"):
         return None
     for kind, pattern in _BY_CLASS.items():

@@ -69,7 +69,10 @@ def by_class(roles: Roles, family: Family, gaps: bool = False) -> ByClass:
             refuse(sheet, columns, ~np.isfinite(top)[:, None] & (table == top[:, None]), _FINITE)
         return ByClass(kind, table, is_missing)
     if not bounded:
-        rule = "a probability lies between 0 and 1. If these are logits, give --kind logits"
+        remedy = "If these are logits, give --kind logits"
+        if lone and low >= 0:
+            remedy = "Divide a score from 0 to 100, say, by its highest value"
+        rule = f"a probability lies between 0 and 1. {remedy}"
         refuse(sheet, columns, (table < 0) | (table > 1 + _ROUNDING), rule)
     if not (summed := summed & (lone | (total > 0))).all():
         row = int(summed.argmin())

@@ -9,7 +9,7 @@ import numpy as np
 from selgap.checks import Array
 from selgap.predictions import NO_CLASS, locate
 from selgap.readers.answers import judging, responses
-from selgap.readers.columns import classes, joins, names
+from selgap.readers.columns import classes, joins, names, stems
 from selgap.readers.columns.groups import column_named
 from selgap.readers.columns.layout import Layout, Roles
 from selgap.readers.formats.sheet import BLANKS, Flags, Sheet, column_of
@@ -18,6 +18,8 @@ from selgap.readers.reading import Reading
 
 MISSING = -3
 WRONG = -4  # the prediction is wrong, and the true class is not given
+SHARED = ("label", "references")  # these hold for every model, and `correct` only for one
+_OF_MODEL = ("confidence", "logprobs", "samples", "correct")
 _MULTI_LABEL = (
     "several labels a row (multi-label, or one-hot). selgap needs one class a row: give that, or "
     "audit each label on its own, with --label and --columns."
@@ -29,7 +31,9 @@ def with_labels(sheet: Sheet, layout: Layout, source: Source) -> tuple[Sheet, La
     own = responses.unpacked(replace(sheet, notes=[]), layout)
     ours, theirs = (joins.ids_of(roles) for roles in (Roles(own, layout), other))
     keys = [ids.keys if ids else None for ids in (ours, theirs)]
-    references = None if other.has("label") else other.find("references")
+    references = None if other.has("label", depth=2) else other.find("references")
+    if not (references or has_truth(other.sheet, layout, *SHARED)) and other.has(*_OF_MODEL):
+        other.sheet.ask("it holds a model's answers. Name the true labels with --label.")
     if not (column := references or other.find("label")):
         first = other.sheet.take(np.arange(min(len(other.sheet), 1000)))
         ones = [
@@ -41,10 +45,47 @@ def with_labels(sheet: Sheet, layout: Layout, source: Source) -> tuple[Sheet, La
     if not references and isinstance(other.sheet.columns[column], np.ndarray):
         other.sheet.fail(f"it holds {_MULTI_LABEL}")
     rows, note = joins.join(keys[0], len(sheet), keys[1], len(other.sheet), other.sheet.name)
-    name = "references" if references else f"{column} of {Path(other.sheet.name).name}"
+    notes = [*sheet.notes, note]
+    if keys[0] is not None and (spare := len(other.sheet) - len(np.unique(rows))):
+        if "custom_id" in sheet.columns and not (layout.trust_reading or layout.where):
+            sheet.fail(
+                f"it lacks {spare:,} of the labelled requests. Failed requests count as wrong, so "
+                "append the batch's error file. If they were never sent, give --trust-reading."
+            )
+        notes.append(f"{spare:,} of the labels have no prediction, and are left out.")
+    is_text = references and (other.sheet.holds_lists(column) or not _has_classes(own, layout))
+    name = "references" if is_text else f"{column} of {Path(other.sheet.name).name}"
     columns = sheet.columns | {name: other.sheet.take(rows).columns[column]}
-    joined = replace(sheet, columns=columns, notes=[*sheet.notes, note])
-    return joined, layout if references else replace(layout, label=name)
+    joined = replace(sheet, columns=columns, notes=notes)
+    return joined, layout if is_text else replace(layout, label=name)
+
+
+def has_truth(sheet: Sheet, layout: Layout, *roles: str) -> bool:
+    """Beside a column of predictions, `answer` is the true one. Otherwise it is the model's."""
+    named = Roles(sheet, replace(layout, **stems.paired(sheet, layout)))
+    is_answered = named.has("predicted", depth=2) or _has_classes(sheet, layout)
+    return named.has(*roles or (*SHARED, "correct", "grade"), depth=None if is_answered else 2)
+
+
+def _has_classes(sheet: Sheet, layout: Layout) -> bool:
+    family = Roles(sheet, layout).family("logits", "probabilities")
+    return family is not None and len(family.columns) > 1
+
+
+def with_shared_columns(sheets: Sequence[Sheet], layout: Layout) -> list[Sheet]:
+    """Several models' sheets, where any one of them may give the clusters and the random sample."""
+
+    def has(sheet: Sheet, role: str) -> bool:
+        flagged = getattr(layout, role, None)
+        return bool(
+            column_named(sheet, flagged) if flagged else names.candidates(role, sheet.columns)
+        )
+
+    found = list(sheets)
+    for role in ("cluster", "mark"):
+        if owners := [sheet for sheet in sheets if has(sheet, role)]:
+            found = [s if has(s, role) else with_known(s, layout, owners[0], [role]) for s in found]
+    return found
 
 
 def with_known(sheet: Sheet, layout: Layout, other: Sheet, roles: Sequence[str]) -> Sheet:
@@ -89,7 +130,7 @@ def refuse_other_tasks(roles: Roles) -> None:
         for role in ("label", "predicted")
     )
     if label and sheet.holds_lists(label):
-        sheet.ask(f"`{label}` holds {_MULTI_LABEL}")
+        sheet.ask(f"`{label}` holds {_MULTI_LABEL} For reference answers, give --judge normalised.")
     for column in (label, predicted):
         if column and sheet.holds_numbers(column):
             values = sheet.numbers(column, gaps=True)
@@ -119,6 +160,8 @@ def labels_of(sheet: Sheet, layout: Layout, reading: Reading) -> Array:
             labels[rows] = ~judging.judge(roles.sheet.take(rows), answer, column, layout.judge)
     elif reading.classes and roles.has("label", depth=2):  # `answer` could be the model's own
         labels = _classes(sheet, str(roles.find("label")), layout, reading)
+    elif reading.classes and (column := roles.find("references")):
+        labels = _classes(sheet, column, layout, reading)
     if column := roles.find("correct"):
         is_blank, answers = sheet.blanks(column), reading.rows.answers
         wrong = 1 - answers if len(reading.classes) in (0, 2) else WRONG

@@ -19,7 +19,7 @@ from pyarrow import csv as arrow_csv
 from selgap.errors import InputError
 from selgap.files import FORMULA
 from selgap.readers.columns import names
-from selgap.readers.formats.sheet import Sheet
+from selgap.readers.formats.sheet import NoRowsError, Sheet
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
@@ -109,7 +109,7 @@ def _header(path: Path, text: str) -> tuple[str, int, list[str]]:
                 best = (merit, delimiter, line, cells)
     _, delimiter, line, cells = best
     if not cells:
-        raise InputError(f"{path}: there are no rows.")
+        raise NoRowsError(path)
     if len(cells) > _MOST_COLUMNS:
         raise InputError(f"{path}: it has over {_MOST_COLUMNS:,} columns. Save it as npz.")
     return delimiter, line, [cell or f"Unnamed: {place}" for place, cell in enumerate(cells)]

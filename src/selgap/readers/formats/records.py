@@ -13,7 +13,7 @@ from selgap.errors import InputError
 from selgap.files import Json
 from selgap.readers.formats import harness, harness_answers
 from selgap.readers.formats.delimited import encoding_of
-from selgap.readers.formats.sheet import Sheet, column_of, joined
+from selgap.readers.formats.sheet import NoRowsError, Sheet, column_of, joined
 
 _BATCH_CELLS = 1 << 18
 _IS_ASIDE = re.compile(r"\s*($|#|//|```)").match  # an empty line, a comment or a code fence
@@ -86,10 +86,30 @@ def flat(record: Json, prefix: str = "") -> Json:
     return cells
 
 
+def _by_class(record: Json) -> Json:
+    """Hugging Face's pipelines sort their classes by score, and say which is which."""
+    match record:
+        case {"labels": [str(), *_] as labels, "scores": [*scores], **rest} if len(labels) == len(
+            scores
+        ):
+            return rest | {
+                f"probs.{a}": b for a, b in sorted(zip(labels, scores, strict=True), key=str)
+            }
+    for key, value in record.items():
+        match value:
+            case [{"label": _, "score": _}, _, *_] if all(
+                isinstance(own, dict) and own.keys() == {"label", "score"} for own in value
+            ):
+                rest = {name: cell for name, cell in record.items() if name != key}
+                lists = {f"{part}s": [own[part] for own in value] for part in ("label", "score")}
+                return _by_class(rest | lists)
+    return record
+
+
 def sheet_of(path: Path | str, numbered: Iterable[tuple[int, Json]], note: str) -> Sheet:
-    records = iter(numbered)
+    records: Iterator[tuple[int, Json]] = ((line, _by_class(own)) for line, own in numbered)
     if not (first := list(islice(records, 100))):
-        raise InputError(f"{path}: there are no rows.")
+        raise NoRowsError(path)
     records = chain(first, records)
     if "filtered_resps" in first[0][1]:
         reader = harness_answers if harness_answers.is_generated(first[0][1]) else harness

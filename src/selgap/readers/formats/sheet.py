@@ -30,6 +30,11 @@ _MAX_GB = 4.0
 _RATIO, _LARGE = 200, 256e6
 
 
+class NoRowsError(InputError):
+    def __init__(self, name: Path | str) -> None:
+        super().__init__(f"{name}: there are no rows.")
+
+
 class UnclearError(InputError):
     """A file that flags could explain. Each of the `offers` is a reading that its names settle."""
 
@@ -53,7 +58,7 @@ class Sheet:
     def __post_init__(self) -> None:
         lengths = {name: len(column) for name, column in self.columns.items()}
         if not any(lengths.values()):
-            self.fail("there are no rows.")
+            raise NoRowsError(self.name)
         if len(set(lengths.values())) > 1:
             self.fail(f"the columns differ in their numbers of rows: {lengths}.")
 

@@ -13,7 +13,7 @@ from selgap.errors import InputError
 from selgap.readers.formats import records
 from selgap.readers.formats.arrays import from_arrays
 from selgap.readers.formats.opening import open_sheet
-from selgap.readers.formats.sheet import Sheet, check_size, column_of, joined
+from selgap.readers.formats.sheet import NoRowsError, Sheet, check_size, column_of, joined
 
 Source = Any
 _NAME = re.compile(r"samples_(.+?)(_\d{4}-\d\d-\d\dT[\d.:-]+)?\.jsonl")
@@ -48,6 +48,8 @@ def sheet_of(source: Source, name: str, max_gb: float | None = None, bare: str =
         raise InputError(f"{name} is {source!r}. Give a path, a data frame or a dict of arrays.")
     else:
         columns = {bare: source}
+    if columns and all(hasattr(own, "__len__") and not len(own) for own in columns.values()):
+        raise NoRowsError(name)
     arrays = {str(key): _cells(values, str(key)) for key, values in columns.items()}
     return from_arrays(name, arrays, "Arrays." if isinstance(source, Mapping) else "A table.")
 
