@@ -6,6 +6,7 @@ seeds: null # the number of seeds, in place of the preset's
 device: null # cpu or cuda, in place of the preset's
 ensembles: 1 # each further ensemble trains as many more seeds
 exclude: [] # sources, datasets, shifts, annotations, models or methods whose cells are "not run"
+compare: [] # further methods for every leaderboard, which is any table with `against`
 
 data_folders: [] # searched after those in SELGAP_DATA, before any download
 offline: false # never download
@@ -22,6 +23,7 @@ text_width: 5.5 # inches
 curve_form: accuracy # or risk
 table_spread: interval # or sd
 table_scale: 1
+maths: false # whether $...$ in a title or caption is LaTeX
 
 # A recipe is this, then the `training` of the objective, the model and the dataset, and then the
 # model's `training_on`. Any of these that you set beats all that are shipped. Last comes the
@@ -146,6 +148,15 @@ datasets:
     train_rows: 12000
     training: {epochs: 12}
 
+  clinc150:
+    title: CLINC150
+    loader: selgap.data.texts:clinc150
+    source: clinc150
+    leave_out: [oos]
+    split_titles: {test: with out-of-scope queries, "test:scope=inside": in scope}
+    approximate_rows: 23700
+    approximate_test_share: 0.23
+
 questions:
   arc: &arc
     title: ARC-Challenge
@@ -206,6 +217,12 @@ shifts:
     loader: selgap.data.corruptions:generated
     options: {severities: [1, 3, 5]}
     split_titles: *severities
+  generated_by_kind:
+    title: One generated corruption
+    loader: selgap.data.corruptions:one_kind
+    options: {severity: 3}
+    split_titles:
+      {noise: noise, impulses: impulses, blur: blur, contrast: contrast, brightness: brightness, jpeg: JPEG}
 
 # Other labels for a dataset's training rows. Select one with the dataset's `relabel`.
 relabellings:
@@ -306,6 +323,14 @@ models:
     training_on: {cifar10_short: {epochs: 3}}
   timm_resnet18_frozen:
     {<<: *timm, title: Frozen timm ResNet-18, frozen: true, input_size: 64, training: {}, training_on: {}}
+  minilm: &minilm
+    title: Fine-tuned MiniLM
+    backbone: selgap.vision.texts:Encoder
+    weights: {huggingface: sentence-transformers/all-MiniLM-L6-v2, revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41}
+    million_parameters: 22.7
+    training:
+      {epochs: 3, batch_size: 32, optimiser: adamw, learning_rate: 1.0e-4, weight_decay: 0.01, warm_up: 0.1, history: 0}
+  minilm_frozen: {<<: *minilm, title: Frozen MiniLM, frozen: true, training: {epochs: 30, history: 0}}
 
 language_models:
   gemma3_4b:
@@ -334,7 +359,62 @@ language_models:
     gigaflops: 0.18
     batch_tokens: 1024
 
-imported_models: {} # files of predictions that join the tables without training
+# Files of predictions, which join the tables without training. These are the preset `zoo`'s.
+imported_models:
+  abe_resnet18:
+    title: ResNet-18 (Abe)
+    source: zoo_abe
+    titles: {cifar10_1: CIFAR-10.1}
+    files:
+      cifar10:
+        test: [seed0_test.npy, seed1_test.npy, seed2_test.npy, seed3_test.npy, seed4_test.npy]
+        cifar10_1:
+          [seed0_cifar10_1.npy, seed1_cifar10_1.npy, seed2_cifar10_1.npy, seed3_cifar10_1.npy, seed4_cifar10_1.npy]
+    labels: {cifar10: {test: test_labels.npy, cifar10_1: cifar10_1_labels.npy}}
+  mukhoti_resnet50:
+    title: ResNet-50 (Mukhoti)
+    source: zoo_mukhoti
+    files:
+      cifar10: {test: cifar10_resnet50/test_logits.npy, validation: cifar10_resnet50/val_logits.npy}
+    labels:
+      cifar10: {test: cifar10_resnet50/test_labels.npy, validation: cifar10_resnet50/val_labels.npy}
+  mukhoti_wide_resnet:
+    title: WideResNet (Mukhoti)
+    source: zoo_mukhoti
+    files:
+      cifar10: {test: cifar10_wide_resnet/test_logits.npy, validation: cifar10_wide_resnet/val_logits.npy}
+      cifar100: {test: cifar100_wide_resnet/test_logits.npy, validation: cifar100_wide_resnet/val_logits.npy}
+    labels:
+      cifar10: {test: cifar10_wide_resnet/test_labels.npy, validation: cifar10_wide_resnet/val_labels.npy}
+      cifar100: {test: cifar100_wide_resnet/test_labels.npy, validation: cifar100_wide_resnet/val_labels.npy}
+  # Each of these three has its rows in an order of its own, so they cannot be paired or ensembled.
+  chen_resnet20:
+    title: ResNet-20 (Chen)
+    source: zoo_chen
+    files: {cifar10: {test: cifar10_resnet-20/scores.npy}, cifar100: {test: cifar100_resnet-20/scores.npy}}
+    labels: {cifar10: {test: cifar10_resnet-20/targets.npy}, cifar100: {test: cifar100_resnet-20/targets.npy}}
+  chen_vgg19:
+    title: VGG-19 (Chen)
+    source: zoo_chen
+    files: {cifar10: {test: cifar10_vgg19_bn/scores.npy}}
+    labels: {cifar10: {test: cifar10_vgg19_bn/targets.npy}}
+  chen_repvgg:
+    title: RepVGG-A2 (Chen)
+    source: zoo_chen
+    files: {cifar10: {test: cifar10_repvgg_a2/scores.npy}, cifar100: {test: cifar100_repvgg_a2/scores.npy}}
+    labels: {cifar10: {test: cifar10_repvgg_a2/targets.npy}, cifar100: {test: cifar100_repvgg_a2/targets.npy}}
+  timm_mobilenet: &imagenet
+    title: MobileNetV3
+    source: zoo_imagenet
+    titles: {imagenet: ImageNet}
+    files: {imagenet: {test: mobilenetv3_large_100.csv}}
+  timm_efficientnet: {<<: *imagenet, title: EfficientNet-B3, files: {imagenet: {test: efficientnet_b3a.csv}}}
+  timm_senet: {<<: *imagenet, title: SENet-154, files: {imagenet: {test: gluon_senet154.csv}}}
+  gemma3_4b_logged:
+    title: Gemma 3 IT 4B, no shots
+    source: zoo_gemma3_4b_it
+    titles: {mmlu_stem: MMLU STEM}
+    files: {mmlu_stem: {test: .}}
 
 objectives:
   cross_entropy: {definition: "selgap.vision.objectives:CrossEntropy", training: {history: 25}}
@@ -410,8 +490,13 @@ methods:
   de_entropy: {title: DE by entropy, ensemble: true, score: "selgap.analysis.scores:negative_entropy"}
   de_information: {title: DE by mutual information, ensemble: true, score: mutual_information}
   de_variation: {title: DE by variation ratio, ensemble: true, score: variation_ratio}
-  knn: {title: k-NN distance, fit: "selgap.analysis.features:nearest_neighbour", fit_on: train, options: {k: 10}}
+  knn: {title: k-NN distance, fit: "selgap.analysis.features:nearest_neighbour", fit_on: train, options: {k: 50}}
   mahalanobis: {title: Mahalanobis, fit: "selgap.analysis.features:mahalanobis", fit_on: train}
+  relative_mahalanobis:
+    {title: Relative Mahalanobis, fit: "selgap.analysis.features:relative_mahalanobis", fit_on: train}
+  vim: {title: ViM, fit: "selgap.analysis.last_layer:vim", fit_on: train, last_layer: true}
+  react:
+    {title: ReAct, fit: "selgap.analysis.last_layer:react", fit_on: train, last_layer: true, options: {percentile: 90}}
   head:
     title: Correctness head
     fit: selgap.vision.loss_predictor:correctness_head
@@ -419,8 +504,7 @@ methods:
   confidnet:
     title: ConfidNet
     fit: selgap.vision.confidnet:confidnet
-    fit_on: train
-    options: {epochs: 20, batch_size: 128, learning_rate: 1.0e-3}
+    options: {epochs: 20, batch_size: 128, learning_rate: 1.0e-4}
   dynamics: {title: Training dynamics, history: true, score: dynamics}
   learned: {title: Learned, history: true, fit: "selgap.analysis.features:learned"}
   learned_final: {title: Learned without history, fit: "selgap.analysis.features:learned"}
@@ -470,24 +554,56 @@ methods:
     {title: "Faster rate, SWA, SAM, 10 views", training: *faster_swa_sam, prediction: [tta10]}
   recommended: {title: Recommended, training: *faster_swa, prediction: [tta10]}
 
+# These come beside the built-in ones, and are measured only where a table or a claim names them.
+metrics:
+  risk_at_80:
+    title: Risk at 80% coverage
+    definition: selgap.analysis.operating:risk_at_coverage
+    options: {coverage: 0.8}
+    <<: &error_rate {better: lower, is_share: true}
+  coverage_at_5:
+    title: Coverage at 5% risk
+    definition: selgap.analysis.operating:coverage_at_risk
+    options: {risk: 0.05}
+    <<: &share {better: higher, is_share: true}
+  fpr95:
+    title: FPR at 95% TPR
+    definition: selgap.analysis.operating:false_positive_rate
+    options: {true_rate: 0.95}
+    <<: *error_rate
+  outside_fpr95:
+    title: Detection FPR at 95% TPR
+    definition: selgap.analysis.operating:outside_false_positive_rate
+    options: {true_rate: 0.95}
+    <<: *error_rate
+  inside_accuracy:
+    {title: Accuracy inside, definition: &inside "selgap.analysis.operating:inside_area", options: {area: accuracy}, <<: *share}
+  inside_eaurc: {title: E-AURC inside, definition: *inside, options: {area: eaurc}, <<: *error_rate}
+
 claims:
-  capacity: {text: More capacity gives a smaller gap., expect: lower}
-  noise: {text: More label noise gives a larger gap., expect: higher}
-  temperature_ece: {text: Temperature scaling lowers ECE., metric: ece, expect: lower, pairs: [[msp, temp]]}
+  capacity: {text: More capacity gives a smaller gap., expect: lower, source: &paper Rabanser and Papernot (2025)}
+  noise: {text: More label noise gives a larger gap., expect: higher, source: *paper}
+  temperature_ece:
+    {text: Temperature scaling lowers ECE., metric: ece, expect: lower, pairs: [[msp, temp]], source: *paper}
   temperature_gap:
     text: Temperature scaling leaves the gap alone, to within 10%.
     expect: unchanged
     tolerance: 0.1
     pairs: [[msp, temp]]
-  sat: {text: SAT lowers the gap., expect: lower, pairs: [[msp, sat]]}
-  ensembles: {text: Ensembles lower the gap., expect: lower, pairs: [[msp, de]]}
+    source: *paper
+  sat: {text: SAT lowers the gap., expect: lower, pairs: [[msp, sat]], source: *paper}
+  ensembles: {text: Ensembles lower the gap., expect: lower, pairs: [[msp, de]], source: *paper}
   calibrators:
     text: Binning, vector and Dirichlet scaling do not lower the gap.
     expect: not_lower
     pairs: [[msp, binning], [msp, vector], [msp, dirichlet]]
-  shift: {text: The gap grows with the severity of shift., expect: higher}
+    source: *paper
+  shift: {text: The gap grows with the severity of shift., expect: higher, source: *paper}
   loss_prediction:
     text: A loss predictor gains less over SAT and DE than over MSP and TEMP.
     metric: advantage
     expect: lower
     pairs: [[msp, sat], [msp, de], [temp, sat], [temp, de]]
+    source: *paper
+  training_ece:
+    {text: SAT and ensembles lower ECE., metric: ece, expect: lower, pairs: [[msp, sat], [msp, de]], source: *paper}

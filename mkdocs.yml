@@ -19,6 +19,7 @@ nav:
       - Audit a model: deploying.md
       - Chain models in a cascade: cascades.md
       - Run a study: study.md
+      - Try a score on full-size models: zoo.md
   - How to audit:
       - audit.md
       - promises.md

@@ -67,9 +67,9 @@ presets:
           - - plot: cost
               <<: *digits
               methods: &every
-                [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis, head,
-                 confidnet, dynamics, learned_final, learned, sat, sat_abstain, gamblers,
-                 gamblers_tuned, selective_net, selective_net_bn,
+                [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis,
+                 relative_mahalanobis, vim, react, head, confidnet, dynamics, learned_final,
+                 learned, sat, sat_abstain, gamblers, gamblers_tuned, selective_net, selective_net_bn,
                  de, de_entropy, de_information, de_variation]
     tables:
       leaderboard: &leaderboard
@@ -77,6 +77,7 @@ presets:
           Every method. A score only reorders a model's predictions, so it has that model's accuracy
           and ECE. Training dynamics reads 25 checkpoints, where its authors keep one every 50 batches.
         metrics: [accuracy, eaurc, naurc, augrc, auroc, ece]
+        drop: [naurc, augrc]
         against: msp
         select: [{<<: *digits, methods: *every}]
       table1:
@@ -104,6 +105,7 @@ presets:
       temperature_gap: [*digits]
       sat: [*digits]
       ensembles: [*digits]
+      training_ece: [*digits]
       shift:
         - &by_shear {<<: *moons_shift, splits: [test, shear], along: splits}
         - &by_rotation {<<: *moons_shift, splits: [test, rotation], along: splits}
@@ -266,6 +268,7 @@ presets:
       calibrators: [*short]
       shift: [*by_shear, *by_rotation, *by_translation, {<<: *short_shift, along: splits}]
       loss_prediction: [*short]
+      training_ece: [*short]
 
   column:
     description: >-
@@ -339,6 +342,7 @@ presets:
         metrics: [accuracy, aurc, eaurc]
         against: [msp, de]
         changes: [eaurc, aurc, accuracy]
+        drop: [aurc_change, accuracy_change]
         select: [{<<: *both, methods: [recommended, with_tta10, learned]}]
       budget: {<<: *budget, select: [*both]}
     claims:
@@ -346,6 +350,8 @@ presets:
       temperature_gap: [*both]
       sat: [*both]
       ensembles: [*both]
+      calibrators: [*both]
+      training_ece: [*both]
 
   remedies:
     description: >-
@@ -378,6 +384,7 @@ presets:
         metrics: &areas [accuracy, aurc, eaurc]
         against: [msp, de]
         changes: &changes [eaurc, aurc, accuracy]
+        drop: &further_changes [aurc_change, accuracy_change]
         select:
           - <<: *short
             methods: &every_remedy
@@ -393,19 +400,24 @@ presets:
             splits: [severity3]
             against_model: cnn
       adaptation: &adaptation
-        caption: AdaBN and Tent beside the same network unadapted, on images of mixed corruptions.
+        caption: >-
+          AdaBN and Tent beside the same network unadapted. A severity mixes several corruptions.
+          Their authors adapt to one at a time, as the other rows do.
         metrics: *areas
         against: msp
         changes: *changes
-        select: [*adapted_short]
+        drop: *further_changes
+        select:
+          - *adapted_short
+          - &one_kind {<<: *adapted_short, evaluate_on: generated_by_kind, splits: [noise, blur, contrast]}
       baselines:
         caption: The rival methods whose setup matters most, as the leaderboard runs them.
         metrics: [accuracy, eaurc, auroc]
         against: msp
         select:
           - <<: *short
-            methods: [msp, p_norm, knn, mahalanobis, head, confidnet, gamblers, gamblers_tuned,
-                      selective_net, selective_net_bn]
+            methods: [msp, p_norm, knn, mahalanobis, relative_mahalanobis, head, confidnet, gamblers,
+                      gamblers_tuned, selective_net, selective_net_bn]
       noisy_labels: &noisy_labels
         caption: >-
           Trained on CIFAR-10N's worst labels, of which 40% are wrong, and judged by the clean test
@@ -413,6 +425,7 @@ presets:
         metrics: *areas
         against: msp
         changes: *changes
+        drop: *further_changes
         select: [{datasets: [cifar10n_short], models: [cnn], methods: &robust [msp, with_smoothing, with_bootstrapping]}]
 
   recipes:
@@ -436,6 +449,7 @@ presets:
         metrics: *areas
         against: msp
         changes: *changes
+        drop: *further_changes
         select:
           - <<: *candidates
             methods: [msp, with_tta10, with_checkpoints, faster_swa, faster_swa_tta10, faster_swa_sam,
@@ -445,6 +459,7 @@ presets:
         metrics: *areas
         against: msp
         changes: *changes
+        drop: *further_changes
         select: [{datasets: [cifar10_50], models: [cnn], methods: [recommended]}]
 
   answers:
@@ -474,6 +489,98 @@ presets:
         select: [*xquad, *xquad_base]
     claims:
       capacity: [{datasets: [xquad], models: [flan_t5_small, flan_t5_base], along: models}]
+
+  zoo:
+    description: >-
+      Other people's full-size models, from the predictions that they published. Nothing is trained.
+      None follows the paper's recipe, so they test its claims but cannot confirm its numbers. The
+      predictions are by Taiga Abe, AIgen (of the models of Mukhoti et al., 2020), Luciana Ferrer (of
+      chenyaofo's models), hollance (of timm's) and mayflower6157 (of Gemma).
+    figures:
+      capacity:
+        caption: Models of growing size, listed from the smallest.
+        rows:
+          - - {plot: curves, <<: &chen10 {datasets: [cifar10], models: [chen_resnet20, chen_vgg19, chen_repvgg]}}
+            - {plot: curves, <<: &chen100 {datasets: [cifar100], models: [chen_resnet20, chen_repvgg]}}
+            - {plot: curves, <<: &timm {datasets: [imagenet], models: [timm_mobilenet, timm_efficientnet, timm_senet]}}
+      calibration:
+        caption: Reliability before and after temperature scaling. A marker's area follows the share of examples in its bin.
+        rows:
+          - - {plot: reliability, <<: &abe {datasets: [cifar10], models: [abe_resnet18]}, methods: [msp, temp, de]}
+            - {plot: reliability, <<: &wide100 {datasets: [cifar100], models: [mukhoti_wide_resnet]}, methods: [msp, temp]}
+            - {plot: reliability, <<: &logged {datasets: [mmlu_stem], models: [gemma3_4b_logged]}, methods: [msp, temp]}
+    tables:
+      leaderboard:
+        caption: The gap of every score that needs only logits.
+        arrangement: datasets
+        metrics: [eaurc]
+        against: msp
+        select: &every_score
+          - {<<: *abe, methods: &of_logits [msp, temp, max_logit, margin, entropy, energy, p_norm, learned_final]}
+          - {<<: &wide10 {datasets: [cifar10], models: [mukhoti_wide_resnet]}, methods: *of_logits}
+          - {datasets: [cifar10, cifar100], models: [chen_repvgg], methods: *of_logits}
+          - {<<: *wide100, methods: *of_logits}
+          - {<<: *logged, methods: *of_logits}
+      scores:
+        caption: Each score's change from MSP.
+        metrics: [eaurc, augrc, risk_at_80, fpr95]
+        against: msp
+        drop: [size, seeds, cost]
+        select: *every_score
+      models:
+        caption: The models, ranked by MSP.
+        select:
+          - {<<: *abe, methods: [msp, de], splits: [test, cifar10_1]}
+          - &mukhoti10 {datasets: [cifar10], models: [mukhoti_resnet50, mukhoti_wide_resnet]}
+          - *chen10
+          - *wide100
+          - *chen100
+          - *timm
+          - *logged
+    claims:
+      capacity: [{<<: *chen10, along: models}, {<<: *chen100, along: models}, {<<: *timm, along: models}]
+      temperature_ece: &with_logits [*abe, *mukhoti10, *chen10, *wide100, *chen100, *logged]
+      temperature_gap: *with_logits
+      ensembles: [{<<: *abe, splits: [test, cifar10_1]}]
+      calibrators: [*mukhoti10, *wide100]
+      shift: [{<<: *abe, splits: [test, cifar10_1], along: splits}]
+      training_ece: [{<<: *abe, splits: [test, cifar10_1], pairs: [[msp, de]]}]
+
+  intents:
+    description: >-
+      Text: the 150 intents of CLINC150 (Larson et al., 2019), by a linear layer on a frozen MiniLM.
+      Its out-of-scope queries are never trained on, and count as errors wherever they are included.
+    fewer_seeds: {sat: 3}
+    figures:
+      curves:
+        caption: The queries in scope, and then with the out-of-scope ones.
+        rows:
+          - - plot: curves
+              each: splits
+              <<: &clinc {datasets: [clinc150], models: [minilm_frozen]}
+              methods: [msp, de]
+              splits: ["test:scope=inside", test]
+    tables:
+      methods:
+        caption: The four methods, on the queries in scope.
+        arrangement: paper
+        select: [{<<: &in_scope {<<: *clinc, splits: ["test:scope=inside"]}, methods: *four}]
+      leaderboard:
+        caption: Each score at ranking the errors in scope, and at detecting the queries out of scope.
+        metrics: [inside_eaurc, eaurc, outside_auroc, outside_fpr95]
+        against: msp
+        changes: [eaurc, outside_fpr95]
+        drop: [cost]
+        select:
+          - <<: *clinc
+            methods: [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis,
+                      relative_mahalanobis, vim, react, learned_final, sat, de]
+    claims:
+      temperature_ece: [*in_scope]
+      temperature_gap: [*in_scope]
+      sat: [*in_scope]
+      ensembles: [*in_scope]
+      training_ece: [*in_scope]
 
   # The paper itself, written out in full. `paper` below reuses these figures and tables.
   replication:
@@ -614,6 +721,8 @@ presets:
       loss_prediction:
         - {datasets: [cifar10_80, cifar100_80, stanford_cars_80_scaled], models: [resnet18],
            methods: [msp, temp, sat, de]}
+      training_ece:
+        - {datasets: [cifar100_all, cifar10_all, stanford_cars_all], models: [cnn, resnet18, wrn50]}
 
   paper:
     description: >-
@@ -649,8 +758,9 @@ presets:
               datasets: [cifar100_all]
               models: [resnet18]
               methods: &without_history
-                [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis, head,
-                 confidnet, learned_final, sat, sat_abstain, gamblers, gamblers_tuned,
+                [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis,
+                 relative_mahalanobis, vim, react, head, confidnet, learned_final, sat,
+                 sat_abstain, gamblers, gamblers_tuned,
                  selective_net, selective_net_bn, de, de_entropy, de_information, de_variation]
           - [{plot: cost, datasets: [stanford_cars_all], models: [resnet18], methods: *without_history}]
       remedies: *remedies_figure
@@ -695,7 +805,7 @@ presets:
           - {datasets: [cifar10_all], models: [dropout_cnn], methods: [with_dropout], against_model: cnn}
           - {<<: &cifar10c {datasets: [cifar10_all], models: [resnet18], evaluate_on: cifar10c,
                splits: [severity1, severity2, severity3, severity4, severity5]}, methods: *adapting, splits: [severity3]}
-      adaptation: {<<: *adaptation, select: [{<<: *cifar10c, methods: *adapting}]}
+      adaptation: {<<: *adaptation, select: [{<<: *cifar10c, methods: *adapting}, {<<: *one_kind, datasets: [cifar10_all], models: [resnet18]}]}
       noisy_labels: {<<: *noisy_labels, select: [{datasets: [cifar10n_all], models: [resnet18], methods: *robust}]}
       shift_term:
         <<: *shift

@@ -4,6 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import huggingface_hub.constants  # noqa: F401  It reads HF_ENDPOINT once, so before any test sets it.
 import pytest
 from hypothesis import settings
 

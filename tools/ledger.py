@@ -27,9 +27,8 @@ VOUCHED = Path(__file__).with_name("vouched.json")
 def definitions() -> set[str]:
     """Those in the ledger, the stages, and all that the shipped config or the docs name."""
     stages = [name for name, own in STAGES.items() if not (own.is_drawn or own.is_fetched)]
-    texts = [
-        path.read_text("utf-8") for path in map(ROOT.joinpath, ("config.yaml", "sources.yaml"))
-    ]
+    naming = "config.yaml", "sources.yaml", "docs/extending.md", "docs/config.md"
+    texts = [(ROOT / name).read_text("utf-8") for name in naming if (ROOT / name).exists()]
     return {
         *ledger.entries(),
         *(f"selgap.stages.{stage}:run" for stage in stages),

@@ -11,7 +11,6 @@ from sklearn.preprocessing import normalize
 
 import selgap
 from selgap.analysis import features, fitted, scores
-from selgap.analysis.curves import evaluate
 from selgap.analysis.dynamics import with_dynamics
 from selgap.analysis.ensembles import ensemble
 from selgap.analysis.fitted import p_norm
@@ -48,6 +47,8 @@ def test_logit_scores_by_their_definitions():
         scores.margin: np.diff(np.sort(logits))[:, -1],
         scores.negative_entropy: -stats.entropy(softmax(logits, axis=1), axis=1),
         scores.energy: logsumexp(logits, axis=1),
+        fitted.PNorm(fitted.UNSCALED): centred.max(axis=1),
+        fitted.PNorm(9): centred.max(axis=1) / np.linalg.norm(centred, 9, axis=1),
         fitted.PNorm(3): centred.max(axis=1) / np.linalg.norm(centred, 3, axis=1),
     }
     absent = np.insert(logits, 2, -np.inf, axis=1)
@@ -169,4 +170,4 @@ def test_p_norm_keeps_msp_where_no_power_beats_it():
         np.random.default_rng(0).normal([4, 0, 0], 0.3, (40, 3)) * np.where(correct, 3, 1)[:, None]
     )
     rows = Predictions(np.arange(40), np.where(correct, 0, 1), logits)
-    assert evaluate(p_norm(rows)(rows), correct).eaurc == 0
+    assert p_norm(rows).power == 0

@@ -54,17 +54,18 @@ def checks(selgap, *arguments):
 
 
 def test_what_cannot_be_had_fails_with_its_remedy(selgap, server, monkeypatch):
-    server.outages, server.outage_status = 2, 401
+    server.outages, server.outage_status = 9, 401
     by_subject = checks(selgap)
     assert "SELGAP_DATA=DIR" in by_subject["dataset"]["remedy"]
     assert "HF_TOKEN" in by_subject["weights"]["finding"]
+    server.requests.clear()
     monkeypatch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(0, 0, 10**6))
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     by_subject = checks(selgap, "--config", "offline=true", "device=cuda")
     assert {name: check["status"] for name, check in by_subject.items()} == dict.fromkeys(
         ("GPU", "dataset", "weights", "disk"), "failed"
     )
-    assert len(server.requests) == 2
+    assert not server.requests
 
 
 def test_a_study_that_can_run_passes_and_downloads_nothing(selgap, server, tmp_path):

@@ -62,7 +62,7 @@ def store(path, seed, shift=0):
     logits, labels = model(300, seed)
     probs = softmax(3 * logits, axis=1).round(4)
     bare = {"sure": probs.max(axis=1), "guess": logits.argmax(axis=1)}
-    np.savez(path, probs=probs, labels=(labels + shift) % 3, **bare)
+    np.savez(path, probs=probs, labels=(labels + shift * (np.arange(300) % 5 == 0)) % 3, **bare)
 
 
 @pytest.fixture(scope="module")
@@ -126,7 +126,7 @@ def test_without_validation_rows_each_temperature_is_fitted_to_the_other_folds(p
         for stage in ("read", "calibrate")
     )
     used = np.ptp(before.logits, axis=1) / np.ptp(after.logits, axis=1)
-    folds = {tuple(np.isclose(used, own, rtol=1e-4)) for own in used}
+    folds = {tuple(np.isclose(used, own, rtol=1e-6)) for own in used}
     assert len(folds) == 5
     for fold in map(np.array, folds):
         others = selgap.fit_temperature(before.logits[~fold], before.labels[~fold])

@@ -12,7 +12,7 @@ from workflow import Project, config
 
 TERMS = ("witnessed_left", "witnessed_ranking", "witnessed_capacity")
 BOTH = {"datasets": ["moons"], "models": ["logistic", "mlp"]}
-TABLE = {"caption": "", "of": "witness", "metrics": ["eaurc", *TERMS]}
+TABLE = {"caption": "", "of": "witness", "metrics": ["eaurc", *TERMS, "risk_of_model", "risk_left"]}
 ALONE = {"datasets": ["digits"], "models": ["logistic"]}
 STUDY = {
     "preset": "heard",

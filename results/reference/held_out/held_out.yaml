@@ -1,5 +1,10 @@
 # The presets of the stored runs that hold out a tenth of the training images. `make reference` replays them.
 
+# The archives hold no features, so these two keep the settings that they were measured with.
+methods:
+  knn: {title: "k-NN distance, 10 neighbours", options: {k: 10}}
+  confidnet: {title: "ConfidNet, on the training rows", fit_on: train, options: {learning_rate: 1.0e-3}}
+
 presets:
   held_out:
     description: SimpleCNN at full size on CIFAR-10 and CIFAR-100, with a tenth of the training images held out.
@@ -47,6 +52,7 @@ presets:
       leaderboard:
         caption: The methods that need no further training. Only TEMP and the views change the ECE.
         metrics: [accuracy, eaurc, naurc, augrc, auroc, ece]
+        drop: [naurc, augrc]
         against: msp
         select:
         - datasets: [cifar10, cifar100_copy]
@@ -58,6 +64,7 @@ presets:
         metrics: [accuracy, aurc, eaurc]
         against: [msp, de]
         changes: [eaurc, aurc, accuracy]
+        drop: [aurc_change, accuracy_change]
         select:
         - datasets: [cifar10]
           models: [cnn]
@@ -80,9 +87,11 @@ presets:
       sat:
       - datasets: [cifar10, cifar100_copy]
         models: [cnn]
-      ensembles:
+      ensembles: &both
       - datasets: [cifar10, cifar100_copy]
         models: [cnn]
+      calibrators: *both
+      training_ece: *both
   held_out_column:
     description: One seed of SimpleCNN at full size on CIFAR-10, with a tenth of the training images held out.
     seeds: 1
@@ -128,6 +137,7 @@ presets:
       leaderboard:
         caption: The methods that need no further training. Only TEMP changes the ECE.
         metrics: [accuracy, eaurc, naurc, augrc, auroc, ece]
+        drop: [naurc, augrc]
         against: msp
         select:
         - datasets: [cifar10]

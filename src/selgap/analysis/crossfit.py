@@ -1,7 +1,7 @@
 """Fitting without validation rows: each row is judged by a fit to the other folds of a split.
 
 `known` is the in-distribution split. A row of another split takes the fold of the known row that
-has its id, as a corrupted copy does. A row without one is judged by a fit to all the known rows.
+has its id, as a corrupted copy does. Wholly new rows get a fit to all the known ones.
 """
 
 import hashlib
@@ -43,9 +43,13 @@ class CrossFit:
         return calibrated
 
     def _judged(self, rows: Predictions) -> dict[int, Array]:
-        """The places of each fold's rows. Those without an original form a further fold."""
+        """The places of each fold's rows. If none has an original, they form a further fold.
+
+        Otherwise such rows are dealt among the folds, or no fit could move them past the others.
+        """
         originals = locate(rows.ids, self._known.ids)
-        folds = np.where(originals < 0, FOLDS, self._folds[originals])
+        spare = FOLDS if originals.max() < 0 else _hashed(rows.ids.astype(str))
+        folds = np.where(originals < 0, spare, self._folds[originals])
         return {fold: np.flatnonzero(folds == fold) for fold in np.unique(folds).tolist()}
 
     def _others(self, fold: int) -> Array:
@@ -62,6 +66,10 @@ def _fold_of_each(known: Predictions) -> Array:
     if known.logits is not None:
         first, is_copy = repeats(known.logits[order], is_log=False)
         ids[order[is_copy]] = ids[order[first[is_copy]]]
+    return _hashed(ids)
+
+
+def _hashed(ids: Array) -> Array:
     return np.array([int.from_bytes(hashlib.sha256(own.encode()).digest()) % FOLDS for own in ids])
 
 

@@ -48,6 +48,17 @@ def mahalanobis(validation: Predictions) -> Score:
     return lambda rows: closeness(rows).max(axis=1)
 
 
+def relative_mahalanobis(validation: Predictions) -> Score:
+    """That score, less the same for one Gaussian of all the classes.
+
+    See Ren et al. (2021).
+    """
+    inside = validation.inside()
+    by_class = mahalanobis(inside)
+    background = _closeness(replace(inside, labels=np.zeros(len(inside), int)))
+    return lambda rows: by_class(rows) - background(rows)[:, 0]
+
+
 def mahalanobis_lead(validation: Predictions) -> Score:
     """How much nearer the predicted class's mean is than any other's."""
     closeness = _closeness(validation)

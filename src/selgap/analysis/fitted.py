@@ -13,7 +13,8 @@ from selgap.predictions import Predictions
 
 Fit = Callable[[Predictions], Score]
 Folds = Sequence[tuple[Array, Array]]
-POWERS = range(1, 9)
+POWERS = range(1, 10)
+UNSCALED = -1  # the authors' p = 0, whose "norm" counts the classes
 
 
 @dataclass(frozen=True)
@@ -35,23 +36,23 @@ def tempered(validation: Predictions) -> Tempered:
 class PNorm:
     """The prediction's logit, after centring the row and dividing it by its p-norm.
 
-    A `power` of 0 stands for MSP.
+    A `power` of 0 stands for MSP, and `UNSCALED` for the centred logit itself.
     """
 
     power: int
 
     def __call__(self, rows: Predictions) -> Array:
-        return rows.derived(by_power)[:, self.power - 1] if self.power else msp(rows)
+        return rows.derived(by_power)[:, max(self.power, 0)] if self.power else msp(rows)
 
 
 def p_norm(validation: Predictions) -> PNorm:
     """Choose p by AURC. As Cattelan and Silva (2024) do, keep MSP where no p beats it."""
-    areas = [evaluate(PNorm(power)(validation), validation.correct).aurc for power in (0, *POWERS)]
-    return PNorm(int(np.argmin(areas)))
+    scores = map(PNorm, (0, *POWERS, UNSCALED))
+    return min(scores, key=lambda own: evaluate(own(validation), validation.correct).aurc)
 
 
 def by_power(rows: Predictions) -> Array:
-    """The score for each p."""
+    """The score for each p from 0."""
     return of_prediction(_normed, rows)
 
 
@@ -66,7 +67,8 @@ def _normed(ordered: Array) -> Array:
     for power in POWERS:
         norms.append(np.maximum(raised.sum(axis=1), 1) ** (1 / power))
         raised *= sizes
-    return (own / largest / np.column_stack(norms)).round(12)  # with two classes, all rows tie
+    scaled = own / largest / np.column_stack(norms)
+    return np.hstack([own, scaled]).round(12)  # with two classes, all rows tie for each p from 1
 
 
 def folds(

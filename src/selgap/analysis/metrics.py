@@ -70,6 +70,7 @@ _OF_STAGE = {
     "shift": ["accuracy", "eaurc", "shift", "mmd", "mmd_p"],
     "predict_loss": ["advantage", "advantage_change", "multicalibration"],
 }
+_RESAMPLED = {"shift": ["accuracy", "eaurc", "shift"], "predict_loss": ["advantage"]}
 
 
 def metric(name: str) -> Metric:
@@ -79,4 +80,9 @@ def metric(name: str) -> Metric:
 
 def measured_by(stage: str) -> list[str]:
     """The metrics that a table can show of a stage's results, where the rows allow them."""
-    return _OF_STAGE[stage]
+    return _OF_STAGE.get(stage, [])
+
+
+def resampled_by(stage: str) -> list[str]:
+    """Those whose change between two cells has a paired interval."""
+    return _RESAMPLED.get(stage, [*_OF_PREDICTIONS[:7], "ece"])

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import typer
 
-from selgap.cli import audit, bundles, cascade, deployment, options, pipeline, upkeep
+from selgap.cli import audit, bundles, cascade, deployment, listing, options, pipeline, upkeep
 from selgap.errors import InputError, printable
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     ],
     "The pipeline": [
         pipeline.init,
+        listing.list_,
         pipeline.doctor,
         pipeline.run,
         upkeep.status,

@@ -49,6 +49,14 @@ def generated(base: Dataset, severities: tuple[int, ...] = (1, 2, 3, 4, 5)) -> D
     return Dataset(base.classes, splits)
 
 
+def one_kind(base: Dataset, severity: int) -> Dataset:
+    """A split for each corruption, with every test image under it."""
+    test = base.splits["test"]
+    each = {kind: np.full(len(test.labels), kind) for kind in _KINDS}
+    inputs = {kind: _Corrupted(test.inputs, kinds, severity) for kind, kinds in each.items()}
+    return Dataset(base.classes, {kind: replace(test, inputs=own) for kind, own in inputs.items()})
+
+
 @dataclass(frozen=True, eq=False)
 class _Corrupted:
     images: Rows

@@ -33,6 +33,8 @@ class Rows(Protocol):
 class Split:
     """`inputs` are uint8 images (rows, height, width, channels) or vectors (rows, features).
 
+    Texts are stored as their UTF-8 bytes, in the shape (rows, 1, bytes).
+
     Rows with the same number in `copies`, in any split, are copies of each other.
     """
 
@@ -175,10 +177,11 @@ def _write_rows(path: Path, inputs: Rows) -> None:
             chunk = np.asarray(inputs[np.arange(start, min(start + _CHUNK_ROWS, count))])
             if chunk.ndim == 2:
                 chunk = chunk.astype(np.float32)
-            elif chunk.ndim != 4 or chunk.dtype != np.uint8:
+            elif chunk.dtype != np.uint8 or not (chunk.ndim == 4 or chunk.shape[1:-1] == (1,)):
                 raise InputError(
-                    "Inputs must be uint8 images (rows, height, width, channels) or vectors "
-                    f"(rows, features), but they are {chunk.dtype} of shape {chunk.shape}."
+                    "Inputs must be uint8 images (rows, height, width, channels), vectors (rows, "
+                    f"features) or encoded texts, but they are {chunk.dtype} of shape "
+                    f"{chunk.shape}."
                 )
             if start == 0:
                 shape = (count, *chunk.shape[1:])

@@ -60,11 +60,14 @@ class ImageFiles:
 
 
 def image_folder(folder: Path, side: int = 256, test_share: float = 0.2) -> Dataset:
-    """One subfolder a class, under folders such as `train/` and `test/`, or to be split here."""
+    """One subfolder a class, under folders such as `train/` and `test/`, or to be split here.
+
+    A further folder beside those is a further split.
+    """
     parts = _split_folders(folder)
     classes = _classes(parts["train"])
     for part in parts.values():
-        if unknown := sorted(set(_classes(part)) - set(classes)):
+        if unknown := sorted(_subfolders(part) - set(classes)):
             raise InputError(
                 f"The class `{unknown[0]}` is in {part.name}/ but not in {parts['train'].name}/ "
                 f"of {folder.resolve()}."
@@ -89,13 +92,20 @@ def _split_folders(folder: Path) -> dict[str, Path]:
             f"{' and '.join(path.name for path in named.values())} in {folder.resolve()} are named "
             "like splits. Give it a folder `train`, and in each split a subfolder for each class."
         )
-    if others := [path.name for path in inside if path not in named.values()]:
-        log.warning("These folders are no split, and are not used: %s.", ", ".join(others))
+    for path in (path for path in inside if path not in named.values()):
+        if "test" in named and _subfolders(path) & _subfolders(named["train"]):
+            named[path.name.partition(".")[0].casefold()] = path
+        else:
+            log.warning("%s/ is not used. A further split needs test/, and the classes.", path.name)
     return named
 
 
+def _subfolders(folder: Path) -> set[str]:
+    return {path.name for path in folder.iterdir() if path.is_dir() and _images(path)}
+
+
 def _classes(folder: Path) -> list[str]:
-    classes = sorted(p.name for p in folder.iterdir() if p.is_dir() and _images(p))
+    classes = sorted(_subfolders(folder))
     if len(classes) < 2:
         raise InputError(f"{folder.resolve()} needs a subfolder of images for each of 2+ classes.")
     return classes
@@ -114,6 +124,8 @@ def _split(root: Path, folder: Path, classes: list[str], side: int) -> Split:
     labelled = [
         (path, label) for label, name in enumerate(classes) for path in _images(folder / name)
     ]
+    if not labelled:
+        raise InputError(f"{folder.resolve()} needs a subfolder of images for each class.")
     paths, labels = zip(*labelled, strict=True)
     ids = np.array([path.relative_to(root).as_posix() for path in paths])
     images = ImageFiles(paths, side)

@@ -9,11 +9,10 @@ import numpy as np
 
 from selgap.checks import Array
 from selgap.data.copies import same_records
-from selgap.data.dataset import Dataset, Split, by_split, row_ids, stratified
-from selgap.errors import InputError
+from selgap.data.dataset import Dataset, Split, row_ids, stratified
+from selgap.data.sheets import checked_classes, named, sheets_by_split, values_of
 from selgap.files import followed
 from selgap.readers.columns.names import spelling
-from selgap.readers.formats.opening import open_sheet
 from selgap.readers.formats.sheet import Sheet
 
 log = logging.getLogger(__name__)
@@ -36,14 +35,14 @@ def table(
     Each column of numbers is scaled by its own mean and deviation in the training rows. An empty
     cell gets that mean, and a mark. A column of text gets one input for each of its values.
     """
-    sheets = _sheets(followed(folder))
+    sheets = sheets_by_split(followed(folder))
     first = sheets["train"]
-    labels = {split: _texts(sheet, _column(sheet, label)) for split, sheet in sheets.items()}
-    classes = _classes(first, label, np.concatenate(list(labels.values())))
-    left_out = {_column(first, name) for name in (label, *ignore)}
+    labels = {split: values_of(sheet, named(sheet, label)) for split, sheet in sheets.items()}
+    classes = checked_classes(first, label, np.concatenate(list(labels.values())))
+    left_out = {named(first, name) for name in (label, *ignore)}
     if numbers := {name for name in first.columns if name.casefold() in _ROW_NUMBERS} - left_out:
         log.info("Not an input, since it numbers the rows: %s", ", ".join(map(repr, numbers)))
-    as_text = {_column(first, name) for name in categorical}
+    as_text = {named(first, name) for name in categorical}
     is_numeric = {
         name: name not in as_text and _is_numeric(first, name)
         for name in first.columns
@@ -60,7 +59,7 @@ def table(
     }
     splits = {}
     for split, sheet in sheets.items():
-        inputs = [encode(sheet, _column(sheet, name)) for name, encode in encoders.items()]
+        inputs = [encode(sheet, named(sheet, name)) for name, encode in encoders.items()]
         ids = row_ids(split if len(sheets) > 1 else "row", len(sheet))
         places = classes.searchsorted(labels[split])
         splits[split] = Split(np.hstack(inputs), places, ids, copies=copies[split])
@@ -69,26 +68,11 @@ def table(
     return Dataset(classes.tolist(), splits)
 
 
-def _sheets(path: Path) -> dict[str, Sheet]:
-    files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
-    named = {file.name.partition(".")[0].casefold(): file for file in files}
-    if len(files) == 1:
-        named = {"train": files[0]}
-    elif not {"train", "test"} <= named.keys():
-        alike = by_split(named)
-        named = alike | {name: file for name, file in named.items() if file not in alike.values()}
-    if len(files) > 1 and not ({"train", "test"} <= named.keys() and len(named) == len(files)):
-        raise InputError(
-            f"{path} must hold one table, or one for each split, such as train.csv and test.csv."
-        )
-    return {split: open_sheet(file) for split, file in named.items()}
-
-
 def _copies(sheets: dict[str, Sheet], is_numeric: dict[str, bool]) -> dict[str, Array]:
     """By the columns that the model reads, across all the files."""
     columns = {
         name: np.concatenate(
-            [(_numbers if numeric else _categories)(s, _column(s, name)) for s in sheets.values()]
+            [(_numbers if numeric else _categories)(s, named(s, name)) for s in sheets.values()]
         )
         for name, numeric in is_numeric.items()
     }
@@ -96,36 +80,6 @@ def _copies(sheets: dict[str, Sheet], is_numeric: dict[str, bool]) -> dict[str, 
     ends = np.cumsum([len(sheet) for sheet in sheets.values()])[:-1]
     copies = same_records(list(columns.values()), numbers)
     return dict(zip(sheets, np.split(copies, ends), strict=True))
-
-
-def _classes(sheet: Sheet, label: str, labels: Array) -> Array:
-    classes = np.unique(labels)
-    if not 2 <= len(classes) <= len(labels) / 2:
-        sheet.fail(
-            f"`{label}` has {len(classes)} different values. A classifier needs 2 or more classes "
-            "of several rows each. Check the dataset's `options.label`."
-        )
-    seen: dict[str, str] = {}
-    for name in classes:
-        if len(name) > 1 and (other := seen.setdefault(spelling(name), name)) != name:
-            sheet.fail(f"`{label}` has both `{other}` and `{name}`. Spell each class in one way.")
-    return classes
-
-
-def _column(sheet: Sheet, wanted: str) -> str:
-    """As it is written, or else in any letter case."""
-    alike = [name for name in sheet.columns if spelling(name) == spelling(wanted)]
-    if wanted not in alike and len(alike) != 1:
-        sheet.fail(
-            f"there is no one column `{wanted}`, among {', '.join(list(sheet.columns)[:30])}. "
-            "Check the dataset's `options`."
-        )
-    return wanted if wanted in alike else alike[0]
-
-
-def _texts(sheet: Sheet, column: str) -> Array:
-    codes, texts = sheet.categories(column)
-    return np.array(texts)[codes]
 
 
 def _is_missing(sheet: Sheet, column: str) -> Array:
@@ -167,6 +121,7 @@ def _one_hot(train: Sheet, column: str, rows: Array) -> Encoder:
     if len(values) > _MOST_CATEGORIES:
         train.fail(
             f"the column `{column}` has {len(values):,} different texts, and the limit is "
-            f"{_MOST_CATEGORIES}. List it in the dataset's `options.ignore`, or group its values."
+            f"{_MOST_CATEGORIES}. List it in the dataset's `options.ignore`, or group its values. "
+            "To classify free text, use the loader selgap.data.texts:text_table."
         )
     return lambda sheet, name: (_categories(sheet, name)[:, None] == values).astype(np.float32)

@@ -14,6 +14,7 @@ from selgap.pipeline.store.job import AnyJob
 from selgap.predictions import Predictions
 
 RESULT = "result.npz"
+LAST_LAYER = "last_layer.npy"  # a row of weights for each class, and its bias last
 _PARTS = ("metrics", "draws", "curves")
 
 

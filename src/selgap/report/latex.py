@@ -2,9 +2,10 @@
 
 import re
 import textwrap
+from functools import partial
 from itertools import groupby
 
-from selgap.report.rendering import Table, to_grid
+from selgap.report.rendering import Table, split_maths, to_grid
 
 _ESCAPES = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -28,7 +29,7 @@ _NUMBER = re.compile(r"-?\d[\d.,]*( |\Z)")
 
 def to_latex(table: Table) -> str:
     """A floating table, or one that runs over pages if it is long or full of text."""
-    grid = to_grid(table)
+    grid, escape = to_grid(table), partial(_escape, maths=table.maths)
     heads, *body = (row[table.shared :] for row in grid)
     groups = [table.groups.get(head, "") for head in heads]
     heads = [head.removeprefix(f"{group}: ") for head, group in zip(heads, groups, strict=True)]
@@ -42,7 +43,7 @@ def to_latex(table: Table) -> str:
     sides[0] = "l"
 
     def cell(row: int, column: int) -> str:
-        first, *rest = map(_escape, lines[column][row])
+        first, *rest = map(escape, lines[column][row])
         if (row, table.shared + column) in table.best:
             first = re.sub(r"^\S+", lambda value: rf"\textbf{{{value[0]}}}", first)
         if is_long:
@@ -53,26 +54,30 @@ def to_latex(table: Table) -> str:
     for row, texts in enumerate(grid[1:]):
         rows += [r"\addlinespace"] if row in table.breaks else []
         if table.shared and row in {0, *table.breaks}:
-            block = _escape(", ".join(texts[: table.shared]))
+            block = escape(", ".join(texts[: table.shared]))
             rows.append(_row([rf"\multicolumn{{{len(heads)}}}{{l}}{{\emph{{{block}}}}}"]))
         rows.append(_row([cell(row, column) for column in range(len(heads))]))
     titles = [
-        _escape(head) if is_long else _head(head, width, side)
+        escape(head) if is_long else _head(head, width, side, table.maths)
         for head, width, side in zip(heads, widths, sides, strict=True)
     ]
-    top = [r"\toprule", *_spans(groups), _row(titles), r"\midrule"]
+    top = [r"\toprule", *_spans(list(map(escape, groups))), _row(titles), r"\midrule"]
     name = re.sub(r"[^A-Za-z0-9_-]", "-", table.title)
-    caption = rf"\caption{{{_escape(table.caption)}}}\label{{tab:{name}}}"
+    caption = rf"\caption{{{escape(table.caption)}}}\label{{tab:{name}}}"
+    notes = escape(" ".join(table.notes))
+    below = [rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\footnotesize {notes}}}"] * bool(
+        notes
+    )
     if is_long:
         shares = [_share(head, column) for head, column in zip(heads, columns, strict=True)]
-        return _over_pages(caption, top, rows, shares)
+        return _over_pages(caption, top, rows, shares) + "".join(f"{own}\n" for own in below)
     opening = [r"\begin{table}", r"\centering", caption, r"\smallskip\small"]
     opening += [rf"\setlength{{\tabcolsep}}{{{2 if len(heads) > 10 else 4}pt}}"]
     opening += [
         r"\begin{adjustbox}{max width=\linewidth}",
         rf"\begin{{tabular}}{{{''.join(sides)}}}",
     ]
-    closing = [r"\bottomrule", r"\end{tabular}", r"\end{adjustbox}", r"\end{table}", ""]
+    closing = [r"\bottomrule", r"\end{tabular}", r"\end{adjustbox}", *below, r"\end{table}", ""]
     return "\n".join([*opening, *top, *rows, *closing])
 
 
@@ -99,15 +104,19 @@ def _spans(groups: list[str]) -> list[str]:
     cells, rules, start = [], [], 1
     for group, members in groupby(groups):
         count = len(list(members))
-        cells.append(rf"\multicolumn{{{count}}}{{c}}{{{_escape(group)}}}")
+        cells.append(rf"\multicolumn{{{count}}}{{c}}{{{group}}}")
         rules += [rf"\cmidrule(lr){{{start}-{start + count - 1}}}"] if group else []
         start += count
     return [_row(cells), "".join(rules)] if rules else []
 
 
-def _head(text: str, width: int, side: str) -> str:
-    lines = textwrap.wrap(text, max(width, 7), break_long_words=False, break_on_hyphens=False)
-    return _stack([_escape(line) for line in lines] or [""], side, "b")
+def _head(text: str, width: int, side: str, maths: bool) -> str:
+    parts = split_maths(text, maths)
+    parts[1::2] = (part.replace(" ", "\N{NO-BREAK SPACE}") for part in parts[1::2])
+    lines = textwrap.wrap(
+        "".join(parts), max(width, 7), break_long_words=False, break_on_hyphens=False
+    )
+    return _stack([_escape(line, maths) for line in lines] or [""], side, "b")
 
 
 def _lines(text: str, is_stacked: bool) -> list[str]:
@@ -127,6 +136,8 @@ def _row(cells: list[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _escape(text: str) -> str:
-    escaped = "".join(_ESCAPES.get(character, character) for character in " ".join(text.split()))
-    return re.sub(r"(?<![\w.-])-(?=\d)", "$-$", escaped)
+def _escape(text: str, maths: bool) -> str:
+    parts = split_maths(" ".join(text.split()), maths)
+    escaped = ("".join(_ESCAPES.get(letter, letter) for letter in part) for part in parts[::2])
+    parts[::2] = (re.sub(r"(?<![\w.-])-(?=\d)", "$-$", part) for part in escaped)
+    return "".join(parts)

@@ -29,6 +29,8 @@ class Table:
     breaks: frozenset[int] = frozenset()  # the rows that start a block
     shared: int = 0  # how many of the first columns are the same throughout a block
     groups: dict[str, str] = field(default_factory=dict)  # of the heads that read "group: name"
+    notes: list[str] = field(default_factory=list)  # on method, which go below it
+    maths: bool = False  # whether text between dollar signs is LaTeX
 
 
 def to_plain_lines(table: Table) -> list[str]:
@@ -57,13 +59,22 @@ def _csv_cell(value: Any) -> Any:
 
 def to_markdown(table: Table) -> str:
     def escape(text: str) -> str:
-        return re.sub(r"([\\|<>&*`_]|\](?=\())", r"\\\1", " ".join(text.split()))
+        parts = split_maths(" ".join(text.split()), table.maths)
+        parts[::2] = (re.sub(r"([\\|<>&*`_$]|\](?=\())", r"\\\1", part) for part in parts[::2])
+        parts[1::2] = (part.replace("|", r"\vert ").replace("<", r"\lt ") for part in parts[1::2])
+        return "".join(parts)
 
     head, *body = ([escape(cell) for cell in row] for row in to_grid(table))
     for row, column in table.best:
         body[row][column] = re.sub(r"^\S+", r"**\g<0>**", body[row][column])
     lines = [f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body)]
-    return "\n".join([escape(table.caption), "", *lines, ""])
+    notes = ["", escape(" ".join(table.notes))] if table.notes else []
+    return "\n".join([escape(table.caption), "", *lines, *notes, ""])
+
+
+def split_maths(text: str, maths: bool) -> list[str]:
+    """Plain text and `$formulae$`, in turn."""
+    return re.split(r"(\$[^$]+\$)", text) if maths else [text]
 
 
 def to_grid(table: Table) -> list[list[str]]:

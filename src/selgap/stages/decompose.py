@@ -1,20 +1,25 @@
 """Measure one method's predictions on one split: areas, calibration and the error budget."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+
+import numpy as np
 
 from selgap import checks
 from selgap.analysis.bootstrap import Bootstrap
 from selgap.analysis.crossfit import CrossFit
 from selgap.analysis.measure import Measurement
+from selgap.analysis.operating import resampled
 from selgap.analysis.registry import build
 from selgap.analysis.scores import Score
 from selgap.analysis.slack import threshold_noise
 from selgap.checks import Array
 from selgap.data.annotations import Annotations
-from selgap.errors import InputError
+from selgap.definitions import bound
+from selgap.errors import InputError, NotApplicableError
 from selgap.pipeline.planning.settings import Decompose, Witness
-from selgap.pipeline.results import Result, attempt, read_split
+from selgap.pipeline.results import LAST_LAYER, Result, attempt, read_split
 from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions
 
@@ -36,6 +41,10 @@ def _measure(job: Job[Decompose]) -> None:
     ):
         metrics["threshold_noise"] = float(threshold_noise(curves["coverage"], held_out).mean())
     draws = measurement.draws(every_metric=settings.bootstrap_all)
+    for name, own in settings.metrics.items():
+        with suppress(NotApplicableError):
+            drawn = resampled(bound(own), scores, measurement.rows, bootstrap)
+            metrics[name], draws[name] = drawn.value, drawn.draws
     Result(len(rows), metrics, draws, curves, notes=_collapse(rows)).save(job.folder)
 
 
@@ -44,6 +53,9 @@ def score_of(job: Job[Decompose] | Job[Witness]) -> Score:
     if not settings.fit:
         return build(settings.score)
     fit = partial(build, settings.fit, **settings.options or {})
+    if folder := job.optional_input("last_layer"):
+        layer = np.load(folder / LAST_LAYER).astype(np.float64)
+        fit = partial(fit, weights=layer[:, :-1], bias=layer[:, -1])
     known = read_split(job.input(settings.fit_on), settings.crossed or settings.fit_on)
     return partial(CrossFit(known).scores, fit) if settings.crossed else fit(known)
 

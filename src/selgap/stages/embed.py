@@ -25,7 +25,7 @@ def run(job: Job[Embed]) -> Json:
         if encoder is None:
             sample = batches.get(torch.arange(1))
             encoder = Encoder(job.settings.model, sample, job.input("weights") / "files")
-            if not hasattr(encoder.backbone, "input_statistics"):
+            if not (encoder.reads_text or hasattr(encoder.backbone, "input_statistics")):
                 raise InputError("A frozen backbone must set `input_statistics = (mean, std)`.")
             place(encoder, device)
         splits[name] = replace(split, inputs=embed(encoder, batches))

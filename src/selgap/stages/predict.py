@@ -3,16 +3,17 @@
 import logging
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from selgap.analysis.dynamics import with_dynamics
 from selgap.checks import Array
 from selgap.data.dataset import Dataset, spread
-from selgap.definitions import bound
-from selgap.errors import InputError
-from selgap.files import Json, read_json
+from selgap.definitions import bound, load
+from selgap.errors import InputError, NotApplicableError
+from selgap.files import Json, atomic, read_json
 from selgap.pipeline.planning.settings import Predict, Trace
-from selgap.pipeline.results import attempt, split_file
+from selgap.pipeline.results import LAST_LAYER, attempt, split_file
 from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions
 from selgap.runtime import devices
@@ -46,14 +47,19 @@ def _store(job: Job[Predict]) -> Json:
         torch.manual_seed(settings.seed)  # anew, so that no split depends on which others there are
         return predict(model, batches[name], splits[name], facts, predictors, kept)
 
-    if settings.scaling:
-        sample, classes = batches[names[0]].get(torch.arange(1)), len(dataset.classes)
-        own = OwnModel(settings.model, settings.scaling, sample, classes, trained / "files")
+    if settings.scaling or settings.as_is:
+        sample = batches[names[0]].get(torch.arange(1))
+        own = _given_model(job, dataset.classes, sample)
+        if settings.last_layer:
+            return _store_last_layer(job, own, sample)
         for name in names:
             predicted(own, name, {"run": trained.name}).save(split_file(job.folder, name))
         return whole | pace.facts()
 
     model, record = trained_model(job, dataset, batches[names[0]])
+    if settings.last_layer:
+        model.restore(weights_file(trained))
+        return _store_last_layer(job, model, batches[names[0]].get(torch.arange(1)))
     history: dict[str, list[Array]] = {name: [] for name in names}
     for number in range(1, settings.history):
         model.restore(history_file(trained, number))
@@ -77,6 +83,26 @@ def _store(job: Job[Predict]) -> Json:
             # Features that a GPU computed in half precision compress to about half.
             rows.save(split_file(job.folder, name, epoch), compressed=epoch is not None)
     return whole | pace.facts()
+
+
+def _given_model(job: Job[Predict], classes: list[str], sample: torch.Tensor) -> Model:
+    network, files = job.settings.model, job.input("run") / "files"
+    if scaling := job.settings.scaling:
+        return OwnModel(network, scaling, sample, len(classes), files)
+    return load(network.backbone)(sample, classes, files, **network.options)
+
+
+@torch.no_grad()
+def _store_last_layer(job: Job[Predict], model: Model, sample: torch.Tensor) -> Json:
+    features, outputs = model.eval().outputs(sample)
+    if features is not None and (layer := model.last_layer()):
+        weights, bias, logits = *layer, outputs[:, : model.classes]
+        fits = weights.shape == (model.classes, features.shape[1])
+        if fits and torch.allclose(features @ weights.T + bias, logits, 0.03, 0.03):
+            with atomic(job.folder / LAST_LAYER) as scratch, scratch.open("wb") as file:
+                np.save(file, torch.column_stack([weights, bias]).cpu().numpy())
+            return {}
+    raise NotApplicableError("It needs logits that one linear layer makes of the features.")
 
 
 def trained_model(

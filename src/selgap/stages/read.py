@@ -26,10 +26,14 @@ _MOST_SHARED = 0.1  # real datasets hold a few natural duplicates
 
 
 def run(job: Job[Read]) -> Json:
-    flags = job.settings.flags
+    flags, settings = job.settings.flags, job.settings
+    path, labels = Path(str(job.hints.path)), job.hints.labels
+    if source := job.optional_input("source"):
+        path = source / "files" / settings.contents
+        labels = settings.labels and str(source / "files" / settings.labels)
     try:
         layout = layout_of({"cluster": NO_CLUSTER} | flags)
-        reading = read(Path(str(job.hints.path)), layout, features=True)
+        reading = read(path, layout, labels, features=True)
     except UnclearError as error:
         offers = [f"Try `read: {json.dumps(flags | offer)}`." for offer in error.offers]
         remedy = "Under `read`, a flag such as --label-base is `label_base`."

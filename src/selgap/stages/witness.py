@@ -42,9 +42,11 @@ def _measure(job: Job[Witness]) -> None:
     is_alone = job.settings.bootstrap_all  # otherwise the interval is over seeds
     bootstrap = Bootstrap(rows.ids, job.settings.draws if is_alone else 4, population)
     split = partial(witnessed.budget, scores, rows.correct, verdict, verdict.best == rows.labels)
-    of_gap, of_risk = split(bootstrap), split(bootstrap, "aurc")
+    of_gap = split(bootstrap)
     terms = {f"witnessed_{term}": of_gap[term] for term in _TERMS}
-    terms |= {"risk_of_model": of_risk["capacity"], "risk_left": of_risk["left"]}
+    if job.settings.of_risk:
+        of_risk = split(bootstrap, "aurc")
+        terms |= {"risk_of_model": of_risk["capacity"], "risk_left": of_risk["left"]}
     places, curves = thinned_places(len(rows)), _curves(rows, scores, verdict)
     further = {f"witnessed_{term}": curve[places] for term, curve in curves.items()}
     further["gap"] = evaluate(scores, rows.correct).curve.gap[places]

@@ -26,6 +26,8 @@ def mixup(batch: Batch, alpha: float) -> Batch:
     """Zhang et al. (2018): blend each row with its neighbour."""
     from torchvision.transforms import v2
 
+    if batch.inputs.ndim == 3:
+        raise NotApplicableError("It blends inputs, and texts cannot be blended.")
     inputs = batch.inputs if batch.inputs.ndim == 4 else batch.inputs[:, None, None]
     # torchvision mixes labels as it mixes rows, so in their place it keeps the shares for us.
     mixed, shares = v2.MixUp(alpha=alpha)(inputs, batch.shares[:, None])
@@ -52,5 +54,5 @@ def rand_augment(batch: Batch, operations: int, magnitude: int) -> Batch:
 
 def _images(batch: Batch) -> Tensor:
     if batch.inputs.ndim != 4:
-        raise NotApplicableError("It changes images, and this model is trained on vectors.")
+        raise NotApplicableError("It changes images, and this model is not trained on any.")
     return batch.inputs

@@ -88,7 +88,7 @@ class Batches:
 
     def _framed(self, batch: Tensor, draws: Tensor | None) -> Tensor:
         view, batch = self.view, batch.to(self.device, non_blocking=True)
-        if batch.ndim == 2:
+        if batch.ndim < 4:
             return batch
         crop = crops.resized if view.scale else crops.padded
         images = crops.centre(batch, view) if draws is None else crop(batch, view, draws)

@@ -23,7 +23,16 @@ class Encoder(nn.Module):
         super().__init__()
         options = model.options | ({"weights": weights} if weights else {})
         self.backbone = load(model.backbone)(tuple(sample.shape[1:]), **options)
-        if given := getattr(self.backbone, "input_statistics", None):
+        self.reads_text = getattr(self.backbone, "reads_text", False)
+        if self.reads_text != (sample.ndim == 3):
+            reads, holds = ("text", "none") if self.reads_text else ("no text", "text")
+            raise InputError(
+                f"{model.backbone} reads {reads}, and the dataset holds {holds}. The backbone for "
+                "text is selgap.vision.texts:Encoder."
+            )
+        if self.reads_text:
+            mean, spread = torch.zeros(1), torch.ones(1)
+        elif given := getattr(self.backbone, "input_statistics", None):
             mean, spread = (torch.tensor(values).view(-1, 1, 1) for values in given)
         elif sample.ndim == 4:
             spread, mean = (v.view(-1, 1, 1) for v in torch.std_mean(sample, dim=(0, 2, 3)))
@@ -34,7 +43,8 @@ class Encoder(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         with autocast(inputs.device, self.in_bfloat16):
-            return self.backbone((inputs - self.mean) / self.spread).float()
+            scaled = inputs if self.reads_text else (inputs - self.mean) / self.spread
+            return self.backbone(scaled).float()
 
 
 class Model(nn.Module):
@@ -48,6 +58,10 @@ class Model(nn.Module):
 
     def scores(self, outputs: Tensor) -> dict[str, Tensor]:
         return {}
+
+    def last_layer(self) -> tuple[Tensor, Tensor] | None:
+        """The weights and the bias that turn its features into its logits, where one layer does."""
+        return None
 
     def save(self, path: Path) -> None:
         from safetensors.torch import save  # here, so that the loop can be timed with torch alone
@@ -95,6 +109,15 @@ class Classifier(Model):
 
     def scores(self, outputs: Tensor) -> dict[str, Tensor]:
         return self.objective.scores(outputs)
+
+    def last_layer(self) -> tuple[Tensor, Tensor] | None:
+        layer = next((own for own in self.objective.modules() if isinstance(own, nn.Linear)), None)
+        return None if layer is None else linear_map(layer, slice(self.classes))
+
+
+def linear_map(layer: nn.Linear, outputs: slice | list[int]) -> tuple[Tensor, Tensor]:
+    bias = layer.weight.new_zeros(layer.out_features) if layer.bias is None else layer.bias
+    return layer.weight[outputs], bias[outputs]
 
 
 def place(model: nn.Module, device: torch.device) -> None:

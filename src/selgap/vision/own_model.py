@@ -15,15 +15,37 @@ from selgap.errors import InputError
 from selgap.files import followed
 from selgap.runtime.devices import autocast
 from selgap.runtime.records import Network, Scaling
-from selgap.vision.classifier import Model, place
+from selgap.vision.classifier import Model, linear_map, place
 
 _WRAPPERS = ("module.", "_orig_mod.", "model.")  # DataParallel, torch.compile, Lightning
 _ENTRIES = ("state_dict", "model_state_dict", "model", "net")
+_ALL = slice(None)
 
 
-class OwnModel(Model):
-    """Its features are the inputs of the last linear layer that runs."""
+class Whole(Model):
+    """It has its own head. Its features are the inputs of the last linear layer that runs."""
 
+    def outputs(self, inputs: Tensor) -> tuple[Tensor | None, Tensor]:
+        seen: dict[str, Any] = {}
+        layers = [layer for layer in self.modules() if isinstance(layer, nn.Linear)]
+        hooks = [
+            layer.register_forward_pre_hook(
+                lambda own, given: seen.update(layer=own, last=given[0])
+            )
+            for layer in layers
+        ]
+        logits = self(inputs)
+        for hook in hooks:
+            hook.remove()
+        self.last = layers.index(seen["layer"]) if seen else None
+        return (seen["last"].flatten(1).float() if seen else None), logits
+
+    def last_layer(self, outputs: slice | list[int] = _ALL) -> tuple[Tensor, Tensor] | None:
+        layers = [layer for layer in self.modules() if isinstance(layer, nn.Linear)]
+        return None if self.last is None else linear_map(layers[self.last], outputs)
+
+
+class OwnModel(Whole):
     mean: Tensor
     spread: Tensor
 
@@ -50,18 +72,6 @@ class OwnModel(Model):
     def forward(self, inputs: Tensor) -> Tensor:
         with autocast(inputs.device):
             return self.network((inputs - self.mean) / self.spread).float()
-
-    def outputs(self, inputs: Tensor) -> tuple[Tensor | None, Tensor]:
-        seen: dict[str, Tensor] = {}
-        layers = [layer for layer in self.modules() if isinstance(layer, nn.Linear)]
-        hooks = [
-            layer.register_forward_pre_hook(lambda _, given: seen.update(last=given[0]))
-            for layer in layers
-        ]
-        logits = self(inputs)
-        for hook in hooks:
-            hook.remove()
-        return (seen["last"].flatten(1).float() if seen else None), logits
 
 
 def _load_into(network: nn.Module, file: Path) -> None:

@@ -51,7 +51,7 @@ def views(plain: Pass, passes: int, shift: float) -> Iterator[Pass]:
     See Krizhevsky, Sutskever and Hinton (2012).
     """
     if (image := plain.inputs(torch.arange(1))).ndim != 4:
-        raise NotApplicableError("It moves images, and this model reads vectors.")
+        raise NotApplicableError("It moves images, and this model reads none.")
     pixels = max(1, round(shift * image.shape[-1]))
     flips = (False, True) if plain.batches.view.flip else (False,)
     moves = (

@@ -261,6 +261,10 @@ def test_the_examples_of_the_extending_page(tmp_path, monkeypatch):
     project.settings = merged(*map(yaml.safe_load, parts))
     for row, picture in enumerate(mini.images(np.arange(40) % 2)):
         mini.put(tmp_path / f"photos/{['cats', 'dogs'][row % 2]}/{row}.png", mini.encoded(picture))
+        mini.put(
+            tmp_path / f"night/{['cats', 'dogs'][row % 2]}/{row}.png", mini.encoded(picture // 2)
+        )
+    (tmp_path / "tickets.csv").write_text("message,team")
     loans = [f"Row {row},{row % 3},{100 * row},{row > 20}" for row in range(40)]
     (tmp_path / "loans.csv").write_text("\n".join(["name,branch,pay,repaid", *loans]))
     for name in ("first.pt", "second.pt"):
@@ -273,14 +277,17 @@ def test_the_examples_of_the_extending_page(tmp_path, monkeypatch):
         ("wine", "spread"),
         ("wine", "typical"),
         ("wine", "noisy"),
+        ("wine", "focal"),
+        ("wine", "msp"),
         ("wine", "msp"),
         ("loans", "msp"),
+        ("photos", "msp"),
         ("photos", "msp"),
     ]
     assert float(rows[0]["value"]) > 0.85
 
     project.edit("mine.py", "nn.GELU()", "nn.Tanh()")
-    assert project.planned("mine")["train"] == 4
+    assert project.planned("mine")["train"] == 6
     project.edit("mine.py", "nn.Tanh()", "nn.GELU()")
     (tmp_path / "photos/cats/0.png").touch()
     assert project.planned("mine") == {}

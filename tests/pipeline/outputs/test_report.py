@@ -10,9 +10,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from pytest import approx
 
 from selgap.analysis.bootstrap import Bootstrap
+from selgap.analysis.intervals import Estimate
 from selgap.analysis.measure import Measurement
 from selgap.analysis.scores import msp
-from selgap.pipeline.outputs import document, figures, tables
+from selgap.pipeline.outputs import comparison, document, figures, tables
 from selgap.pipeline.outputs.claims import judge
 from selgap.pipeline.outputs.conclusions import budget_paragraphs
 from selgap.pipeline.outputs.series import estimate
@@ -137,29 +138,25 @@ def test_optimisation_slack_is_above_the_best_seed(series):
     assert estimate(runs, "optimisation_slack").value == approx(0.2)
 
 
-def test_overlapping_brackets_rank_nothing(series):
-    def finding(low):
-        terms = dict.fromkeys(["noise", "noise_low", "capacity", "eaurc", "bound"], 0.01)
-        terms |= {"noise_high": 0.02, "capacity_high": 0.02, "ranking": 0.28, "ranking_low": low}
-        fixes = {"eps_rank": 0.05, "eps_rank_low": low, "eps_rank_high": 0.05, "eps_approx": 0.02}
-        result = Result(1, terms | fixes | {"expected_gap": 0.3})
-        (text,) = budget_paragraphs(
-            [WriteTable("", MetricRows([series([result])], ["noise"]))]
-        ).values()
-        return text
-
-    assert "neither can be ranked" in finding(0.01)
-    assert "a perfect score alone would remove 0.0300 to 0.0500" in finding(0.03)
-    assert "neither" not in finding(0.03)
-    assert "ranking 93%" in finding(0.03)
-    assert "%" not in finding(0.01)
+def test_the_findings_give_one_budget_of_the_risk(series):
+    terms = {"aurc": 0.2, "witnessed_ranking": 0.05, "risk_of_model": 0.12, "risk_left": 0.03}
+    of_votes = {"noise": 0.01, "noise_low": 0.005}
+    rows = MetricRows([series([Result(1, terms | of_votes)])], ["risk_left"])
+    (text,) = budget_paragraphs([WriteTable("", rows)]).values()
+    assert text.endswith(
+        "a better score removes 25% of it and a better model 60%, and 15% is left."
+    )
 
 
-def test_a_caption_gives_a_shared_note_once(series):
+def test_a_shared_note_stands_once_below_the_table(series):
     noted = [replace(result, notes=["Too few rows."]) for result in gaps([0.1, 0.2])]
     group = [series(noted, model="a"), series(gaps([0.1]), model="b"), series(noted, model="c")]
-    caption = tables.build("t", WriteTable("", MetricRows(group, ["eaurc"]))).caption
-    assert caption.endswith(" d, a, msp; d, c, msp: Too few rows.")
+    table = tables.build("t", WriteTable("Mine.", MetricRows(group, ["eaurc"])))
+    assert (table.caption, table.notes[-1]) == ("Mine.", "a; c: Too few rows.")
+    source = latex.to_latex(table)
+    assert (
+        source.index(r"\caption{Mine.}") < source.index(r"\end{tabular}") < source.index("Too few")
+    )
 
 
 @pytest.mark.parametrize(("cell", "wraps"), [("0.1234 0.5678", False), ("A sentence. " * 5, True)])
@@ -254,11 +251,11 @@ def methods(series):
     return [series(gaps(own), method=name) for name, own in values.items()]
 
 
-def test_bold_is_for_the_unbeaten_among_comparable_rows(series, methods):
+def test_bold_is_for_the_best_mean_among_comparable_rows(series, methods):
     easier = series(gaps([0.01, 0.011]), dataset="easy", method="best")
     table = tables.build("t", WriteTable("", MetricRows([*methods, easier], ["eaurc"])))
-    assert re.findall(r"textbf\{(.*?)\}", latex.to_latex(table)) == ["0.1100", "0.1133"]
-    assert re.findall(r"\*\*(.*?)\*\*", rendering.to_markdown(table)) == ["0.1100", "0.1133"]
+    assert re.findall(r"textbf\{(.*?)\}", latex.to_latex(table)) == ["0.1100"]
+    assert re.findall(r"\*\*(.*?)\*\*", rendering.to_markdown(table)) == ["0.1100"]
     assert r"\label{tab:t}" in latex.to_latex(table)
     terms = [series([Result(1, {"noise": value})], method=str(value)) for value in (0.1, 0.2)]
     assert not tables.build("t", WriteTable("", MetricRows(terms, ["noise"]))).best
@@ -269,8 +266,8 @@ def test_scale_spread_and_arrangement_leave_the_csv_alone(methods):
     scaled = replace(plain, spread="sd", scale=1000)
     assert tables.build("t", scaled).rows[0]["E-AURC \xd71000"] == "210.0 \xb1 10.0"
     paper = tables.build("t", replace(scaled, arrangement="paper"))
-    assert [row["m: best"] for row in paper.rows] == ["110.0", "10.0", "3"]
-    assert paper.best == {(0, 2), (0, 3)}
+    assert [row["m: best"] for row in paper.rows] == ["110.0 \xb1 10.0", "3"]
+    assert paper.best == {(0, 2)}
     assert r"\multicolumn{3}{c}{m}" in latex.to_latex(paper)
     assert rendering.to_csv(paper) == rendering.to_csv(tables.build("t", plain))
 
@@ -280,5 +277,91 @@ def test_a_leaderboard_is_sorted_for_readers_only(methods):
     table = tables.build("t", WriteTable("", board))
     assert [row["Method"] for row in table.rows] == ["best", "close", "worse"]
     assert table.rows[0]["E-AURC minus worse's"].startswith("-0.1000 [")
-    assert {row for row, _ in table.best} == {0, 1}
+    assert {row for row, _ in table.best} == {0}
     assert [record["method"] for record in table.records[::2]] == ["worse", "best", "close"]
+
+
+def test_notes_speak_only_of_what_the_cells_show(series, methods):
+    lone = MetricRows([series(gaps([0.1])), series(gaps([0.2]), method="other")], ["eaurc"])
+    for rows, has_deviation in ((lone, False), (MetricRows(methods, ["eaurc"]), True)):
+        table = tables.build("t", WriteTable("", rows, spread="sd"))
+        assert (
+            ("standard deviation" in str(table.notes))
+            == ("\xb1" in str(table.rows))
+            == has_deviation
+        )
+
+
+def test_methods_by_datasets_with_their_mean_rank(series):
+    values = {"a": [0.1, 0.3, 0.5], "b": [0.2, 0.3, 0.1], "c": [0.3, 0.2, None]}
+    group = [
+        series(gaps([value] if value else []), dataset=dataset, method=method)
+        for method, own in values.items()
+        for dataset, value in zip("xyz", own, strict=True)
+    ]
+    settings = WriteTable("", MetricRows(group, ["eaurc"]), "sd", arrangement="datasets")
+    table = tables.build("t", settings)
+    assert rendering.to_grid(table) == [
+        ["Method", "x", "y", "z", "Mean rank"],
+        ["a", "0.1000", "0.3000", "0.5000", "1.8"],
+        ["b", "0.2000", "0.3000", "0.1000", "2.2"],
+        ["c", "0.3000", "0.2000", "not run", "2.0"],
+    ]
+    assert table.best == {(0, 1), (2, 2), (1, 3)}
+    assert "over the 2 of 3 columns" in str(table.notes)
+    assert "Mean rank" not in tables.build("t", replace(settings, drop=["rank"])).rows[0]
+
+
+def test_dropped_columns_stay_in_the_csv(methods):
+    board = WriteTable("", MetricRows(methods, ["eaurc"], [methods[:1]] * 3, ["eaurc"]))
+    table = tables.build("t", replace(board, drop=["seeds", "cost", "eaurc_change"]))
+    assert list(table.rows[0]) == ["Method", "E-AURC"]
+    assert rendering.to_csv(table) == rendering.to_csv(tables.build("t", board))
+    assert "cost" not in str(table.notes)
+
+
+def test_maths_is_opt_in(series, tmp_path):
+    title = r"5% $\ell_p + x^{-1}$"
+    group = [series([measured()], method=title), series([measured()], method="b")]
+    plain = WriteTable("", MetricRows(group, ["eaurc"]), arrangement="paper")
+    assert r"\ell" not in latex.to_latex(tables.build("t", plain))
+    table = tables.build("t", replace(plain, maths=True))
+    assert r"5\% $\ell_p + x^{-1}$" in latex.to_latex(table)
+    assert title in rendering.to_markdown(table)
+    for maths in (True, False):
+        figure = DrawFigure("", [[Panel("curves", None, group)]], maths=maths)
+        figures.save(figure, [tmp_path / f"{maths}.png"])
+    assert (tmp_path / "True.png").read_bytes() != (tmp_path / "False.png").read_bytes()
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_gaps_are_shaded_only_where_they_can_be_told_apart(series, count):
+    group = [series([measured(seed)], model=str(seed)) for seed in range(count)]
+    figure, _ = figures.draw(DrawFigure("", [[Panel("curves", None, group)]]))
+    assert len(figure.axes[0].collections) == (2 if count == 2 else 0)
+
+
+def test_only_the_papers_claims_are_attributed_to_it(series, tmp_path):
+    tests = [(series(gaps([0.2])), series(gaps([0.1]), model="other"))]
+    claims = [
+        Claim("Theirs.", "eaurc", "lower", 0.1, [], "Smith"),
+        Claim("Mine.", "eaurc", "lower", 0.1, tests),
+    ]
+    report = WriteReport("p", "", {}, {"claims": WriteTable("", ClaimRows(claims))}, {}, [], "")
+    html = document.render(report, tmp_path, [])
+    assert "own claims" in html
+    assert [word for word in ("Smith", "Theirs", "not run") if word in html] == []
+
+
+@pytest.mark.parametrize(
+    ("published", "ours", "expected"),
+    [
+        ("0.843", Estimate(0.834, (0.832, 0.836), "seeds"), "differs"),
+        ("0.837", Estimate(0.834, (0.832, 0.836), "seeds"), "agrees"),  # 0.002 * sqrt(2) + 0.0005
+        ("0.8370", Estimate(0.834, (0.832, 0.836), "seeds"), "differs"),
+        ("0.837", Estimate(0.834, (0.832, 0.836), "rows"), "differs"),
+        ("0.035", Estimate(0.066, (0.035, 0.097), "seeds"), "undecided"),
+    ],
+)
+def test_the_verdict_on_a_published_value(published, ours, expected):
+    assert comparison.verdict(published, ours, 5) == expected

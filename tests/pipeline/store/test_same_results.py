@@ -69,7 +69,8 @@ def tiny_study(folder):
         "models": {"resnet18": {"training_on": {"cifar10": short}}},
         "methods": {
             **{name: {"title": name, **method} for name, method in FURTHER.items()},
-            "confidnet": {"options": {"epochs": 1}},
+            "knn": {"options": {"k": 10}},
+            "confidnet": {"fit_on": "train", "options": {"epochs": 1, "learning_rate": 0.001}},
             "combined": {
                 "title": "Combined",
                 "objective": "bootstrapped_labels",

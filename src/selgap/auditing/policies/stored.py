@@ -22,7 +22,7 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
-from selgap.analysis.fitted import POWERS
+from selgap.analysis.fitted import POWERS, UNSCALED
 from selgap.analysis.learned import LEVELS
 from selgap.analysis.score_table import SCORES, STACKED, STORED, Kind
 from selgap.auditing.decisions.kinds import KINDS, STORED_KINDS
@@ -124,7 +124,7 @@ class _Tempered(Strict):
 
 
 class _PNorm(Strict):
-    power: Annotated[StrictInt, Field(ge=0, le=POWERS[-1])]
+    power: Annotated[StrictInt, Field(ge=UNSCALED, le=POWERS[-1])]
 
 
 class _Learned(Strict):

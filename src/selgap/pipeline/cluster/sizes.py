@@ -19,6 +19,7 @@ from selgap.pipeline.store.job import AnyJob
 # In GFLOP a second: one core as we have measured it, and a deliberately slow GPU.
 _SPEED = {"cpu": 45, "cuda": 3000}
 _ROW_OVERHEAD = {"cpu": 0.0002, "cuda": 0.3}  # the GFLOP that handling one row is as slow as
+_TOKENS_A_TEXT = 64
 _TOKENS_A_QUESTION = 100  # with shots, twice that: their prefix is computed once, but read by all
 _TINY_GIGAFLOPS = 600
 _START_SECONDS = 0.5
@@ -51,8 +52,11 @@ def row_gigaflops(config: Config, job: AnyJob, plain: bool = False) -> float:
         if generation and not plain:  # a token at a time is far slower than a prompt
             tokens *= 3 + (1 + generation.samples) * generation.max_tokens / 100
         return passes * tokens * (language.gigaflops or 2 * language.billion_parameters)
-    side, (at_32, at_224) = input_side(config, job), config.models[name].gigaflops
+    model = config.models[name]
+    side, (at_32, at_224) = input_side(config, job), model.gigaflops
     forward = at_224 * (side / 224) ** 2 if side > 32 else at_32 * (side / 32) ** 2
+    if model.weights and not side and (job.stage == "embed" or not model.frozen):
+        forward = _TOKENS_A_TEXT * 2 * _weights_bytes(config, job) / 4e9  # it reads text, or as is
     return (passes * forward + _ROW_OVERHEAD[job.device]) * job.hints.passes
 
 
@@ -83,6 +87,7 @@ def gigaflops(config: Config, job: AnyJob) -> float:
             0.4 if (data.view.size or data.view.crop or 0) > 32 else 0.002
         )
     rows = min(rows_of(config, job), getattr(settings, "most_rows", None) or float("inf"))
+    rows = 1 if getattr(settings, "last_layer", False) else rows
     match settings:
         case PredictLoss():
             return rows * len(settings.epochs) * 0.02

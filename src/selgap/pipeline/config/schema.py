@@ -23,6 +23,7 @@ Files = str | Annotated[list[str], Field(min_length=1)]  # a list has one for ea
 Share = Annotated[float, Field(gt=0, le=1)]
 Device = Literal["cpu", "cuda"]
 Dimension = Literal["datasets", "models", "methods", "splits"]
+AS_IS = "selgap.vision.hub:HubClassifier"
 HELD_OUT = 0.1  # the share of the training rows, unless a dataset says otherwise
 
 
@@ -79,12 +80,15 @@ class TrainingConfig(Section):
 
 
 class OriginConfig(Section):
-    """One place that serves a source. Its downloads must unpack to the source's `files`."""
+    """One place that serves a source. Its downloads must unpack to the source's `files`.
+
+    Without `unpack`, they are those files, in order.
+    """
 
     downloads: dict[str, Checksum | None] = {}
     repository: str | None = None  # a whole dataset repository on Hugging Face
     revision: str = "main"
-    unpack: Definition = "selgap.data.archives:unpack"
+    unpack: Definition | None = "selgap.data.archives:unpack"
 
 
 class SourceConfig(Section):
@@ -127,6 +131,10 @@ class LoadedConfig(Section):
     source: Name | None = None
     options: Json = {}
     split_titles: dict[str, str] = {}
+
+
+class ShiftConfig(LoadedConfig):
+    other: Name | None = None  # a further dataset, which the loader gets once it is prepared
 
 
 class DatasetConfig(LoadedConfig):
@@ -191,16 +199,21 @@ class CheckpointsConfig(Section):
 
 class ModelConfig(Section):
     title: str
-    backbone: Definition
+    backbone: Definition = AS_IS
     options: Json = {}
     weights: WeightsConfig | None = None
     frozen: bool = False
+    as_is: bool = False
     checkpoints: CheckpointsConfig | None = None
     input_size: PositiveInt | None = None
     training: TrainingConfig = TrainingConfig()
     training_on: dict[Name, TrainingConfig] = {}
     gigaflops: tuple[float, float] = (0.2, 10)  # of a forward pass at 32 and at 224 pixels
     million_parameters: PositiveFloat | tuple[PositiveFloat, PositiveFloat] = 10  # likewise
+
+    @property
+    def is_trained_elsewhere(self) -> bool:
+        return self.as_is or self.checkpoints is not None
 
 
 class LanguageModelConfig(Section):
@@ -214,10 +227,16 @@ class LanguageModelConfig(Section):
 
 
 class ImportedModelConfig(Section):
-    """Files of predictions, by dataset and split. `read` holds the flags of `selgap audit`."""
+    """Files of predictions, by dataset and split. `read` holds the flags of `selgap audit`.
+
+    With a `source`, the paths lie within it. `titles` are of the datasets and splits.
+    """
 
     title: str
     files: dict[Name, dict[Name, Files]]
+    labels: dict[Name, dict[Name, str]] = {}
+    source: Name | None = None
+    titles: dict[Name, str] = {}
     read: Json = {}
 
 
@@ -246,6 +265,7 @@ class MethodConfig(Section):
     score: Definition | Name = "selgap.analysis.scores:msp"  # a name is of a stored score
     fit: Definition | None = None
     fit_on: Literal["validation", "train"] = "validation"
+    last_layer: bool = False
     history: bool = False
     training: TrainingConfig = TrainingConfig()
     teacher: TeacherConfig | None = None
@@ -259,6 +279,14 @@ class MethodConfig(Section):
     @property
     def changes_training(self) -> bool:
         return bool(self.teacher or self.training.model_dump(exclude_none=True))
+
+
+class MetricConfig(Section):
+    title: str
+    definition: Definition
+    options: Json = {}
+    better: Literal["lower", "higher"] | None = None
+    is_share: bool = False
 
 
 class LossPredictorConfig(Section):
@@ -275,6 +303,18 @@ class SelectionConfig(Section):
     methods: list[Name] = Field(default=["msp"], min_length=1)
     splits: list[str] = Field(default=["test"], min_length=1)
     evaluate_on: Name | None = None
+    outside: Name | None = None
+
+    @model_validator(mode="after")
+    def _check_rows(self) -> Self:
+        if self.outside and self.evaluate_on:
+            raise ValueError("give `outside` or `evaluate_on`, not both")
+        return self
+
+    @property
+    def derived(self) -> str | None:
+        """The shift or annotation of its cells."""
+        return f"outside_{self.outside}" if self.outside else self.evaluate_on
 
 
 class PanelConfig(SelectionConfig):
@@ -310,8 +350,9 @@ class TableConfig(Section):
     of: Literal["decompose", "witness", "shift", "predict_loss"] = "decompose"
     metrics: list[str] = ["accuracy", "eaurc", "ece"]
     against: Name | list[Name] | None = None
-    changes: list[Literal["eaurc", "aurc", "accuracy"]] = Field(default=["eaurc"], min_length=1)
-    arrangement: Literal["rows", "paper"] = "rows"
+    changes: list[str] = Field(default=["eaurc"], min_length=1)
+    arrangement: Literal["rows", "paper", "datasets"] = "rows"
+    drop: list[str] = []
     select: list[RowsConfig] = Field(min_length=1)
 
     @property
@@ -323,7 +364,8 @@ class ClaimConfig(Section):
     """How `metric` should move: between `pairs` of methods, or else along a listed order."""
 
     text: str
-    metric: Literal["eaurc", "ece", "advantage"] = "eaurc"
+    source: str | None = None
+    metric: str = "eaurc"
     expect: Literal["lower", "higher", "not_lower", "unchanged"]
     tolerance: PositiveFloat = 0.1
     pairs: list[tuple[Name, Name]] = []
@@ -381,12 +423,14 @@ class Config(Section):
     curve_form: Literal["accuracy", "risk"] = "accuracy"
     table_spread: Literal["interval", "sd"] = "interval"
     table_scale: PositiveFloat = 1
+    maths: bool = False
+    compare: list[Name] = []
     training: TrainingConfig
     loss_predictor: LossPredictorConfig
     sources: dict[Name, SourceConfig]
     commits: dict[str, str] = {}
     datasets: dict[Name, DatasetConfig]
-    shifts: dict[Name, LoadedConfig]
+    shifts: dict[Name, ShiftConfig]
     relabellings: dict[Name, LoadedConfig] = {}
     questions: dict[Name, QuestionsConfig]
     annotations: dict[Name, AnnotationConfig]
@@ -401,6 +445,7 @@ class Config(Section):
     averages: dict[Name, PieceConfig] = {}
     predictors: dict[Name, PieceConfig] = {}
     methods: dict[Name, MethodConfig]
+    metrics: dict[Name, MetricConfig] = {}
     claims: dict[Name, ClaimConfig]
     presets: dict[Name, PresetConfig]
     _own_keys: set[tuple[str, ...]] = PrivateAttr(default_factory=set)

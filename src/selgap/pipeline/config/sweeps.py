@@ -28,6 +28,7 @@ def with_value(config: Config, method: str, place: int, bare: bool = False) -> C
     entry[last] = values[place]
     if bare:
         own |= {"calibrator": None, "fit": None, "options": {}, "history": False}
+        own["last_layer"] = False
     try:
         return validate(raw, config.own_keys | swept)
     except InputError as error:

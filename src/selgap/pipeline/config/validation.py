@@ -6,15 +6,18 @@ from itertools import chain
 
 from pydantic import ValidationError
 
+from selgap.analysis.metrics import measured_by
 from selgap.analysis.score_table import SCORES
 from selgap.errors import InputError
 from selgap.files import Json
 from selgap.pipeline.config.schema import (
+    AS_IS,
     PIECES,
     Config,
     PresetConfig,
     Section,
     SelectionConfig,
+    ShiftConfig,
     TrainingConfig,
     listed,
 )
@@ -22,8 +25,9 @@ from selgap.pipeline.config.traits import STAGES
 
 # Presets, figures and tables are targets of Snakemake, and so are these rules.
 _RULES = {"all", "stamp", *STAGES}
+LOADED = ("datasets", "questions", "shifts", "relabellings", "annotations", "imported_models")
 BUILT_IN_TABLES = {
-    "claims": "The paper's claims, tested on this preset's runs.",
+    "claims": "The claims that this preset tests.",
     "comparison": (
         "Each number of Rabanser and Papernot (2025) beside ours, where this preset ran that "
         "cell by the paper's recipe."
@@ -43,6 +47,7 @@ def validate(raw: Json, own_keys: Iterable[tuple[str, ...]] = ()) -> Config:
             hint = suggestion(str(first["loc"][-1]), _keys(Section)) or "Remove it."
             raise InputError(f"Unknown config key `{where}`. {hint}") from None
         raise InputError(f"Config key `{where}`: {first['msg']}.") from None
+    _add_outside(config)
     for where, kind, names, known in _references(config):
         for name in names:
             if name is not None and name not in known:
@@ -71,6 +76,23 @@ def _with_scores(raw: Json) -> Json:
     return raw | {"methods": methods | {k: v for k, v in given.items() if k not in methods}}
 
 
+def _add_outside(config: Config) -> None:
+    """A selection's `outside` is short for a shift."""
+    for name, preset in config.presets.items():
+        for place, own in selections(preset):
+            if own.outside and own.outside not in config.datasets:
+                hint = suggestion(own.outside, config.datasets) or "Define it under `datasets`."
+                raise InputError(
+                    f"Unknown dataset `{own.outside}` in `presets.{name}.{place}`. {hint}"
+                )
+            if own.outside:
+                config.shifts[str(own.derived)] = ShiftConfig(
+                    title=f"with {config.datasets[own.outside].title} outside",
+                    loader="selgap.data.others:with_outside",
+                    other=own.outside,
+                )
+
+
 def _references(config: Config) -> Iterator[tuple[str, str, Iterable[str | None], list[str]]]:
     """Each use of a name: where it stands, its kind, the names used, and those defined."""
     imported = [name for model in config.imported_models.values() for name in model.files]
@@ -81,9 +103,12 @@ def _references(config: Config) -> Iterator[tuple[str, str, Iterable[str | None]
     yield "preset", "preset", [config.preset], list(config.presets)
     everything = list(dict.fromkeys([*datasets, *test_sets, *config.sources, *models, *methods]))
     yield "exclude", "name", config.exclude, everything
-    for section in ("datasets", "questions", "shifts", "relabellings", "annotations"):
+    yield "compare", "method", config.compare, methods
+    for section in LOADED:
         for name, loaded in getattr(config, section).items():
             yield f"{section}.{name}", "source", [loaded.source], list(config.sources)
+    for name, shift in config.shifts.items():
+        yield f"shifts.{name}.other", "dataset", [shift.other], list(config.datasets)
     for name, model in config.models.items():
         yield f"models.{name}.training_on", "dataset", model.training_on, datasets
     for name, questions in config.questions.items():
@@ -168,6 +193,18 @@ def _check_alternatives(config: Config) -> None:
             raise InputError(f"`models.{name}` is frozen, so it needs pretrained `weights`.")
         if weights and getattr(model, "checkpoints", None):
             raise InputError(f"`models.{name}` has `checkpoints`, so remove its `weights`.")
+    for name, own in config.models.items():
+        if own.as_is and (
+            own.frozen or own.backbone != AS_IS or not own.weights or own.weights.torchvision
+        ):
+            raise InputError(
+                f"`models.{name}` is used as it is, so give it `weights` from Hugging Face or a "
+                "folder, and neither a `backbone` nor `frozen`."
+            )
+        if own.backbone == AS_IS and not own.as_is:
+            raise InputError(f"`models.{name}` needs a `backbone`, or `as_is: true`.")
+    for name in config.metrics.keys() & {n for stage in STAGES for n in measured_by(stage)}:
+        raise InputError(f"`metrics.{name}` has the name of a built-in metric. Rename it.")
     for name, imported in config.imported_models.items():
         for dataset, splits in imported.files.items():
             if len({len(listed(files)) for files in splits.values()}) > 1:
@@ -182,6 +219,8 @@ def _check_alternatives(config: Config) -> None:
             raise InputError(
                 f"`methods.{name}` has a `fit`, so remove its `score` or `calibrator`."
             )
+        if method.last_layer and not method.fit:
+            raise InputError(f"`methods.{name}` reads the `last_layer`, so it needs a `fit`.")
         pupils = [name]
         while teacher := config.methods[pupils[-1]].teacher:
             if teacher.method in pupils or config.methods[teacher.method].sweep:

@@ -90,7 +90,12 @@ def download(
                 fetched += hub.fetch_dataset(repository, origin.revision, kept)
             with atomic(target) as scratch:
                 scratch.mkdir()
-                load(origin.unpack)(fetched, scratch)
+                if origin.unpack:
+                    load(origin.unpack)(fetched, scratch)
+                else:
+                    for path, name in zip(fetched, files, strict=True):
+                        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+                        shutil.copyfile(path, scratch / name)
                 verify(scratch, files)
             shutil.rmtree(kept.parent)
             return places

@@ -2,52 +2,52 @@
 
 from collections import defaultdict
 
-from selgap.analysis.intervals import FEWEST_ERRORS
-from selgap.pipeline.outputs.series import label, results
+from selgap.pipeline.outputs.series import label, results, varying
 from selgap.pipeline.planning.outputs import Series
 
-SPREADS = {
-    "interval": (
-        "Each value is the mean over the seeds, with its 95% interval. For a single model or "
-        "ensemble, the interval comes from resampling the examples instead."
-    ),
-    "sd": (
-        "Each value is the mean over the seeds, with their standard deviation (SD). A single "
-        "model or ensemble has none."
-    ),
+MEANS = "Values are means over the seeds."
+DEVIATION = "\N{PLUS-MINUS SIGN} gives the standard deviation of the seeds."
+INTERVALS = {
+    "seeds": "With several seeds, brackets give the 95% interval over them.",
+    "rows": "For one model or ensemble, brackets give the 95% interval over the examples.",
 }
-MEANS = "Each value is the mean over the seeds. The CSV file also gives its 95% interval."
-BOLD = (
-    "Bold marks the best {} on the same examples, and any that no other measurably beats: the 95% "
-    "interval of the difference must exclude zero or, for a metric that is not resampled, the two "
-    "intervals must not overlap."
+BRACKETS = "Parentheses give the range that allows for the bias of a few human votes."
+CHANGES = "A change has a paired 95% interval, over the examples and any seeds."
+COST = "The cost is in trainings, and in forward passes per example."
+VERDICTS = [
+    "A claim holds where the 95% interval of the change lies wholly on its side, and fails where "
+    "it lies wholly on the other.",
+    "The intervals are over the examples and any seeds, and are not corrected for the number of "
+    "tests.",
+]
+AGREEMENT = (
+    "A value agrees if it differs from ours by at most its rounding plus a 95% margin, and else it "
+    "differs. The margin allows for our seeds and for five of the paper's that vary alike. For one "
+    "model or ensemble, it is our interval. Where the margin is over a quarter of the published "
+    "value, agreement is undecided."
 )
-BRACKETS = (
-    "Estimates from a few human votes are biased. Parentheses give the range that allows for this."
+NEAREST = (
+    "A nearest public model was trained or run by others, under another recipe. It is no "
+    "reproduction, and gets no verdict."
 )
-LEADERBOARD = (
-    "Rows with the same data and model are sorted by {}, best first. Its change from a baseline "
-    "has a 95% interval over both examples and seeds. The cost is the number of trainings, and "
-    "then of forward passes for each example. The CSV file has every metric and change."
-)
-VERDICTS = (
-    "A claim holds where the 95% interval of the change lies wholly on the claim's side, and "
-    "fails where it lies wholly on the other. The interval comes from resampling the examples, "
-    "and the seeds where there are several. A single ensemble is assumed to vary as much as the "
-    f"mean of the seeds that it is compared with. With fewer than {FEWEST_ERRORS} errors, the "
-    "interval covers every change that the two values' own intervals allow. The intervals are "
-    "not corrected for the number of tests."
-)
+THESIS = 'Values from the source "thesis" are in the first author\'s thesis, and not the paper.'
 
 
 def bold(group: list[Series]) -> str:
     by_method = len({series.cell.method for series in group}) > 1
-    return BOLD.format("method of each model" if by_method else "model")
+    among = "each model's methods" if by_method else "the models"
+    return f"Bold marks the best mean among {among} on the same examples."
+
+
+def rank(metric: str, ranked: int, columns: int) -> str:
+    some = f", over the {ranked} of {columns} columns in which all ran" if ranked < columns else ""
+    return f"The mean rank is by {metric}, with 1 the best{some}."
 
 
 def notes(group: list[Series]) -> list[str]:
     """Why a series was not run, and what the jobs had to say. Series with one note share it."""
     not_run, noted = [], defaultdict(list)
+    parts = varying(group) or ["method"]
     for series in group:
         if series.not_run:
             method, model = series.titles["method"], series.titles["model"]
@@ -58,5 +58,15 @@ def notes(group: list[Series]) -> list[str]:
             if note:
                 by_opening.setdefault(note.partition(":")[0], note)
         for note in by_opening.values():
-            noted[note].append(label(series))
-    return not_run + [f"{'; '.join(dict.fromkeys(own))}: {note}" for note, own in noted.items()]
+            noted[note].append(series)
+    return not_run + [f"{_subject(own, group, parts)}: {note}" for note, own in noted.items()]
+
+
+def _subject(noted: list[Series], group: list[Series], parts: list[str]) -> str:
+    """The fewest titles that tell these series from the others."""
+    ran = [series for series in group if series.results]
+    for keys in (["method"], ["model"], ["dataset"], ["method", "model"], ["method", "dataset"]):
+        titles = {key: dict.fromkeys(series.titles[key] for series in noted) for key in keys}
+        if sum(all(own.titles[key] in titles[key] for key in keys) for own in ran) == len(noted):
+            return " on ".join("; ".join(own) for own in titles.values())
+    return "; ".join(dict.fromkeys(label(series, parts) for series in noted))

@@ -8,10 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from selgap.analysis.metrics import metric
 from selgap.pipeline.outputs.canvas import points
 from selgap.pipeline.outputs.claims import Judgement, judge
-from selgap.pipeline.outputs.series import NOT_RUN, label, varying
+from selgap.pipeline.outputs.series import NOT_RUN, described, label, varying
 from selgap.pipeline.planning.outputs import MetricRows, Series
 from selgap.report.rendering import Record
 from selgap.report.style import GREY, LETTERS_AN_INCH, colour
@@ -63,7 +62,8 @@ def draw(wanted: MetricRows, width: float) -> tuple[Figure, list[Record]]:
         for line in range(0, len(rows), 2):
             axes.axhspan(line - 0.5, line + 0.5, color=GREY, alpha=0.06, lw=0)
         axes.axvline(0, color=GREY, linestyle=":", linewidth=0.8)
-        axes.set_xlabel(f"{metric(name).title}\n({metric(name).better} is better)")
+        own = described(name, wanted.series)
+        axes.set_xlabel(own.title + (f"\n({own.better} is better)" if own.better else ""))
         axes.xaxis.set_major_locator(MaxNLocator(2))
         axes.tick_params(axis="y", length=0)
     panels[0].set_yticks(range(len(rows)), names)

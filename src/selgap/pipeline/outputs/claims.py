@@ -28,7 +28,8 @@ def judge(
     like: Series | None = None,
 ) -> Judgement:
     """The seeds of `like` show how much a side varies that has only one training or ensemble."""
-    if not (before.results and after.results):
+    measured = [result for series in (before, after) for result in results(series)]
+    if not (before.results and after.results and all(metric in own.draws for own in measured)):
         return Judgement(NOT_RUN)
     if len(after.seeds[0]) == 1 and all(runs in before.runs for runs in after.runs):
         before = _part(before, [before.runs.index(runs) for runs in after.runs])

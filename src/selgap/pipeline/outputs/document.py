@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from selgap.pipeline.config.traits import STAGES
+from selgap.pipeline.outputs.comparison import agreement, without_unrun
 from selgap.pipeline.outputs.conclusions import budget_paragraphs, claim_verdicts
 from selgap.pipeline.outputs.provenance import provenance
 from selgap.pipeline.outputs.tables import build
@@ -19,9 +20,11 @@ _LOW_MASS, _LONG_WAIT = 0.5, 0.2
 
 def render(settings: WriteReport, figures: Path, folders: list[str]) -> str:
     tables = {name: build(name, table) for name, table in settings.tables.items()}
+    if "comparison" in tables:
+        tables["comparison"] = without_unrun(tables["comparison"])
+    tables = {name: table for name, table in tables.items() if table.rows}
     claims = settings.tables["claims"].rows if "claims" in tables else None
-    if isinstance(claims, ClaimRows) and not any(claim.tests for claim in claims.claims):
-        del tables["claims"]  # the preset asks for no verdict
+    tested = [own for own in claims.claims if own.tests] if isinstance(claims, ClaimRows) else []
     images = {
         name: base64.b64encode((figures / f"{name}.png").read_bytes()).decode()
         for name in settings.figures
@@ -30,6 +33,8 @@ def render(settings: WriteReport, figures: Path, folders: list[str]) -> str:
         preset=settings.preset,
         description=settings.description,
         claims=claim_verdicts(tables["claims"]) if "claims" in tables else {},
+        sources={own.text: own.source for own in tested},
+        agreement=agreement(tables["comparison"]) if "comparison" in tables else {},
         budgets=budget_paragraphs(settings.tables.values()),
         figures=settings.figures,
         images=images,

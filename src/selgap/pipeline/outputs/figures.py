@@ -21,7 +21,7 @@ _TITLE_PARTS = (("dataset", "split"), ("model", "method"))
 
 def save(settings: DrawFigure, paths: list[Path]) -> None:
     """Write the figure to each path, and its numbers beside it as CSV."""
-    with mpl.rc_context(STYLE):
+    with mpl.rc_context(STYLE | {"text.parse_math": settings.maths}):
         figure, records = (
             changes.draw(settings.changes, settings.width) if settings.changes else draw(settings)
         )

@@ -18,6 +18,7 @@ from selgap.report.rendering import number
 from selgap.report.style import COLOURS, GREY, colour, draw_reliability
 
 _GAP = 0.1  # opacity
+_MOST_SHADED = 2  # more gaps than this merge into one grey
 
 
 def gap(canvas: Canvas, panel: Panel) -> None:
@@ -45,22 +46,25 @@ def gap(canvas: Canvas, panel: Panel) -> None:
 
 
 def coverage_curves(canvas: Canvas, panel: Panel) -> None:
-    for series, shade, name in _lines(canvas, panel):
-        _curve(canvas, series, shade, name)
+    for series, shade, name in (lines := _lines(canvas, panel)):
+        _curve(canvas, series, shade, name, len(lines) <= _MOST_SHADED)
         canvas.values[name] = number(mean(series, "eaurc"))
 
 
-def _curve(canvas: Canvas, series: Series, shade: str, name: str | None) -> tuple[Array, ...]:
+def _curve(
+    canvas: Canvas, series: Series, shade: str, name: str | None, is_shaded: bool = True
+) -> tuple[Array, ...]:
     """Draw a curve with its oracle and gap. Return the coverages, the curve and the oracle."""
     coverage, form = curves(series, "coverage")[0], "risk" if canvas.shows_risk else "accuracy"
     own, oracles = (curves(series, key) for key in ("accuracy", "oracle"))
     if canvas.shows_risk:
         own, oracles = 1 - own, 1 - oracles
     oracle = canvas.mean(series, f"oracle_{form}", coverage, oracles)
-    canvas.axes.fill_between(coverage, own.mean(axis=0), oracle, color=shade, alpha=_GAP, lw=0)
     canvas.axes.plot(coverage, oracle, color=shade, linestyle="--", linewidth=0.8)
     canvas.explain_line("oracle", linestyle="--")
-    canvas.explain_shade("gap", _GAP)
+    if is_shaded:
+        canvas.axes.fill_between(coverage, own.mean(axis=0), oracle, color=shade, alpha=_GAP, lw=0)
+        canvas.explain_shade("gap", _GAP)
     canvas.line(series, form, coverage, own, color=shade, label=name, linewidth=1)
     canvas.axes.set(xlabel="Coverage", ylabel=f"Selective {form}", xlim=(0, 1))
     return coverage, own.mean(axis=0), oracle

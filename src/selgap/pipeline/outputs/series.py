@@ -1,5 +1,6 @@
 """Reading and summarising a series: one cell of the study, with a result for each seed."""
 
+from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -9,9 +10,12 @@ import numpy as np
 
 from selgap.analysis.curves import AREAS
 from selgap.analysis.intervals import Drawn, Estimate, ece_bias, of_ece, over_rows, over_seeds
+from selgap.analysis.metrics import Metric
+from selgap.analysis.metrics import metric as built_in
 from selgap.checks import Array
 from selgap.pipeline.planning.outputs import Series
 from selgap.pipeline.results import RESULT, Result
+from selgap.report.rendering import Record
 
 NOT_RUN = "not run"
 # The metrics that rest mostly on the wrong rows, and so are uncertain where those are few.
@@ -57,19 +61,36 @@ def by_seed(series: Series) -> list[dict[str, float]]:
     return replicates
 
 
+def described(name: str, group: Iterable[Series]) -> Metric:
+    """A built-in metric, or one of the config's that these series were measured by."""
+    if own := next((series.metrics[name] for series in group if name in series.metrics), None):
+        lowest, highest = (0, 1) if own.is_share else (-np.inf, np.inf)
+        return Metric(own.title, lowest, highest, own.better)
+    return built_in(name)
+
+
 def estimate(series: Series, metric: str) -> Estimate | None:
     """The mean over seeds with its 95% interval, or None where the metric does not apply."""
+    if metric not in series.metrics:
+        return _estimate(series, metric, metric)
+    if own := _estimate(series, metric, None):
+        low, high = np.clip(own.interval, *described(metric, [series])[1:3])
+        return replace(own, interval=(low, high))
+    return None
+
+
+def _estimate(series: Series, metric: str, kind: str | None) -> Estimate | None:
     values = [metrics[metric] for metrics in by_seed(series) if metric in metrics]
     if not values:
         return None
     if len(values) > 1:
-        return over_seeds(values, metric)
+        return over_seeds(values, kind)
     (result,) = results(series)
     if metric == "ece":
         return replace(of_ece(result.curves), value=float(values[0]))
     if metric not in result.draws:
         return Estimate(float(values[0]))
-    return over_rows(drawn(series, metric, result.draws[metric]), metric)
+    return over_rows(drawn(series, metric, result.draws[metric]), kind)
 
 
 def drawn(series: Series, metric: str, draws: Array) -> Drawn:
@@ -110,3 +131,8 @@ def label(series: Series, dimensions: list[str] | tuple[str, ...] = DIMENSIONS) 
 def identity(series: Series) -> dict[str, str]:
     keys = ("dataset", "evaluate_on", "split", "model", "method")
     return {key: getattr(series.cell, key) or "" for key in keys}
+
+
+def as_record(own: Estimate | None) -> Record:
+    own = own or Estimate()
+    return {"value": own.value, "low": own.low, "high": own.high, "interval_over": own.over}

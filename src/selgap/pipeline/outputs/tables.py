@@ -1,17 +1,20 @@
 """Tables as views of the results: full numbers for machines, and a layout for readers."""
 
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import replace
 
 from selgap.analysis.intervals import Estimate
 from selgap.errors import InputError
 from selgap.pipeline.outputs import captions
 from selgap.pipeline.outputs.changes import changes
-from selgap.pipeline.outputs.claims import Judgement, judge
-from selgap.pipeline.outputs.layouts import HEADS, Numbers, lay_out
+from selgap.pipeline.outputs.claims import judge
+from selgap.pipeline.outputs.comparison import comparison
+from selgap.pipeline.outputs.layouts import HEADS, lay_out
+from selgap.pipeline.outputs.numbers import Numbers
 from selgap.pipeline.outputs.series import (
     DIMENSIONS,
     NOT_RUN,
+    as_record,
     by_seed,
     estimate,
     identity,
@@ -28,29 +31,31 @@ from selgap.pipeline.planning.outputs import (
     Series,
     WriteTable,
 )
-from selgap.report.rendering import Record, Table, with_interval
+from selgap.report.rendering import Record, Table
 
 _SOMETIMES = {"optimisation_slack", "witnessed_left", "witnessed_ranking", "witnessed_capacity"}
 _SOMETIMES |= {"risk_of_model", "risk_left"}
 
 
 def build(name: str, settings: WriteTable) -> Table:
-    head, numbers = Table(name, settings.caption, []), Numbers(settings.spread, settings.scale)
+    head = Table(name, settings.caption, [], maths=settings.maths)
     match rows := settings.rows:
         case MetricRows():
             _check_metrics(rows)
             records = [record for at in range(len(rows.series)) for record in _records(rows, at)]
-            return replace(lay_out(name, settings, rows), records=records)
+            return replace(lay_out(name, settings, rows), records=records, maths=settings.maths)
         case ClaimRows():
-            return _claims(head, rows, numbers)
+            group = [series for claim in rows.claims for pair in claim.tests for series in pair]
+            return _claims(head, rows, Numbers(group, settings.spread, settings.scale))
         case ComparisonRows():
-            return _comparison(head, rows)
+            return comparison(head, rows)
         case ResultRows():
-            return _results(head, rows, numbers)
+            return _results(head, rows, Numbers([], settings.spread, settings.scale))
 
 
 def _check_metrics(wanted: MetricRows) -> None:
     known = {name for series in wanted.series for metrics in by_seed(series) for name in metrics}
+    known |= {name for series in wanted.series for name in series.metrics}
     unknown = sorted(set(wanted.metrics) - known - _SOMETIMES)
     if unknown and all(series.results for series in wanted.series):
         raise InputError(f"No row has the metric `{unknown[0]}`. Measured: {sorted(known)}.")
@@ -63,7 +68,7 @@ def _records(wanted: MetricRows, at: int) -> list[Record]:
         own, *bracket = (estimate(series, name + end) for end in ("", "_low", "_high"))
         status = "measured" if own else "does not apply" if series.results else NOT_RUN
         low, high = ((end or Estimate()).value for end in bracket)
-        record: Record = {**identity(series), "metric": name, "status": status, **_numbers(own)}
+        record: Record = {**identity(series), "metric": name, "status": status, **as_record(own)}
         record |= {"bracket_low": low, "bracket_high": high}
         records.append(record | {"replicates": len(series.results), "rows": size(series)})
     if not wanted.baselines:
@@ -71,29 +76,21 @@ def _records(wanted: MetricRows, at: int) -> list[Record]:
     for place, baseline, name, judged in changes(wanted, at):
         status = NOT_RUN if judged.verdict == NOT_RUN else "measured"
         key = f"{name}_change" + (f"_from_{baseline.cell.method}" if place else "")
-        paired = records[0] | {"metric": key, "status": status} | _numbers(judged.change)
+        paired = records[0] | {"metric": key, "status": status} | as_record(judged.change)
         records.append(paired | dict.fromkeys(("bracket_low", "bracket_high"), Estimate().value))
     cost: Record = {"trainings": series.trainings, "passes": series.passes}
     return [record | (cost if series.results else dict.fromkeys(cost, "")) for record in records]
-
-
-def _numbers(own: Estimate | None) -> Record:
-    own = own or Estimate()
-    return {"value": own.value, "low": own.low, "high": own.high, "interval_over": own.over}
 
 
 def _claims(head: Table, wanted: ClaimRows, numbers: Numbers) -> Table:
     records: list[Record] = []
     shown = []
     for count, claim in enumerate(wanted.claims, 1):
-        pairs: Sequence[tuple[Series, Series] | None] = claim.tests
-        for pair in pairs or [None]:
-            judged, place = Judgement(NOT_RUN), dict.fromkeys(("where", "from", "to"), "")
-            if pair:
-                judged = judge(*pair, claim.metric, claim.expect, claim.tolerance)
-                moved = varying(list(pair))
-                place["where"] = label(pair[0], [key for key in DIMENSIONS if key not in moved])
-                place["from"], place["to"] = (label(series, moved) for series in pair)
+        for pair in claim.tests:
+            judged = judge(*pair, claim.metric, claim.expect, claim.tolerance)
+            moved = varying(list(pair))
+            place = {"where": label(pair[0], [key for key in DIMENSIONS if key not in moved])}
+            place["from"], place["to"] = (label(series, moved) for series in pair)
             change, ran = judged.change, judged.verdict != NOT_RUN
             record: Record = {"claim": count, "text": claim.text, "metric": claim.metric, **place}
             record |= {"verdict": judged.verdict, "before": judged.before, "after": judged.after}
@@ -110,22 +107,11 @@ def _claims(head: Table, wanted: ClaimRows, numbers: Numbers) -> Table:
                     "Verdict": judged.verdict,
                 }
             )
-    return Table(head.title, f"{head.caption} {captions.VERDICTS}", shown, records)
-
-
-def _comparison(head: Table, wanted: ComparisonRows) -> Table:
-    records: list[Record] = []
-    shown = []
-    for row in wanted.published:
-        ours = estimate(row.ours, row.metric) if row.ours else None
-        keys = ("source", "dataset", "split", "model", "method", "metric")
-        cell = {key: getattr(row, key) for key in keys}
-        status: Record = {"published": float(row.value), "status": "measured" if ours else NOT_RUN}
-        records.append(cell | status | _numbers(ours) | {"note": row.note})
-        texts = {"Published": row.value, "Ours": with_interval(ours) if ours else NOT_RUN}
-        shown.append({k.capitalize(): v for k, v in cell.items()} | texts | {"Note": row.note})
-    shown.sort(key=lambda row: row["Ours"] == NOT_RUN)
-    return Table(head.title, f"{head.caption} {captions.SPREADS['interval']}", shown, records)
+    cited: dict[str | None, list[str]] = defaultdict(list)
+    for count, claim in enumerate(wanted.claims, 1):
+        cited[claim.source] += [str(count)] * bool(claim.tests)
+    notes = [f"From {source}: {', '.join(own)}." for source, own in cited.items() if source and own]
+    return replace(head, rows=shown, records=records, notes=[*notes, *captions.VERDICTS])
 
 
 def _results(head: Table, wanted: ResultRows, numbers: Numbers) -> Table:
@@ -136,8 +122,7 @@ def _results(head: Table, wanted: ResultRows, numbers: Numbers) -> Table:
             for name in ("accuracy", "eaurc", "ece"):
                 texts[numbers.title(name)] = numbers.cell(series, name)
             shown.append(texts)
-    caption = f"{head.caption} {captions.SPREADS[numbers.spread]}"
-    return Table(head.title, caption, shown, tidy(wanted.every_series))
+    return replace(head, rows=shown, records=tidy(wanted.every_series), notes=list(numbers.notes))
 
 
 def tidy(every_series: list[Series]) -> list[Record]:

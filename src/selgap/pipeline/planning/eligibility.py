@@ -39,7 +39,11 @@ def is_excluded(config: Config, cell: Cell) -> bool:
     entries, dataset = data_of(config, cell), config.datasets.get(cell.dataset)
     if dataset and dataset.relabel:
         entries.append(config.relabellings[dataset.relabel])
-    names = {*cell[:3], cell.evaluate_on, *(entry.source for entry in entries)}
+    imported = config.imported_models.get(cell.model)
+    other = getattr(config.shifts.get(cell.evaluate_on or ""), "other", None)
+    entries += [config.datasets[other]] if other else []
+    names = {*cell[:3], cell.evaluate_on, other, *(entry.source for entry in entries)}
+    names = {imported.source, *cell[:3]} if imported and imported.source else names
     teacher = config.methods[cell.method].teacher
     return bool(names & set(config.exclude)) or bool(teacher and teacher.model in config.exclude)
 
@@ -48,8 +52,13 @@ def own_files(config: Config, cell: Cell) -> list[str]:
     """The user's predictions or checkpoints, one for each seed."""
     if imported := config.imported_models.get(cell.model):
         return listed(imported.files[cell.dataset][cell.split.partition(":")[0]])
-    own = getattr(config.models.get(cell.model), "checkpoints", None)
-    return listed(own.files[cell.dataset]) if own else []
+    if not (model := config.models.get(cell.model)):
+        return []
+    return (
+        listed(model.checkpoints.files[cell.dataset])
+        if model.checkpoints
+        else [cell.model] * model.as_is
+    )
 
 
 def fitted_on(config: Config, cell: Cell) -> Literal["validation", "train"] | None:
@@ -68,7 +77,7 @@ def has_validation(config: Config, cell: Cell) -> bool:
         return "validation" in imported.files.get(cell.dataset, {})
     if not (model := config.models.get(cell.model)):
         return True
-    unseen = not model.checkpoints or model.checkpoints.validation_unseen
+    unseen = model.checkpoints.validation_unseen if model.checkpoints else not model.as_is
     return unseen and config.datasets[cell.dataset].validation > 0
 
 
@@ -83,7 +92,9 @@ def crossed_on(config: Config, cell: Cell) -> str | None:
 def obstacle(config: Config, cell: Cell, of: Measure) -> str | None:
     """Why the model cannot serve the method, as far as the config can tell."""
     method, model = config.methods[cell.method], config.models.get(cell.model)
-    if model and not model.checkpoints:
+    if method.last_layer and (method.ensemble or method.prediction or not model):
+        return "It needs the last layer of one network that selgap runs, in one pass."
+    if model and not model.is_trained_elsewhere:
         if of in ("predict_loss", "trace") and not (method.sweep or has_validation(config, cell)):
             return "It needs validation rows, and this dataset holds none out."
         return None
@@ -100,12 +111,12 @@ def obstacle(config: Config, cell: Cell, of: Measure) -> str | None:
         needed |= {"validation"} if method.sweep else set()
         missing = sorted(map(str, needed - imported.files.get(cell.dataset, {}).keys()))
         return f"It needs a file for the split `{missing[0]}`." if missing else None
-    if model and model.checkpoints:
-        if cell.dataset not in model.checkpoints.files:
+    if model:
+        if model.checkpoints and cell.dataset not in model.checkpoints.files:
             return f"The model has no checkpoint for `{cell.dataset}`."
         if of in ("predict_loss", "trace"):
             return "It needs checkpoints from the model's training."
-        if method.sweep and not model.checkpoints.validation_unseen:
+        if method.sweep and not (model.checkpoints and model.checkpoints.validation_unseen):
             return (
                 "It is chosen on the validation rows, which the checkpoint may have been trained "
                 "on. If it was not, set `validation_unseen: true` in its `checkpoints`."

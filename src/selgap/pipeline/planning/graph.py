@@ -73,6 +73,10 @@ class Graph:
             self._check_keys(definition, options, f"`options` of {definition}")
         return self._identities.options(definition or "", options)
 
+    def takes_a_base(self, loader: str) -> bool:
+        """A shift's loader does. A dataset's starts with its `folder`."""
+        return next(iter(parameters(loader, self._identities.code) or ()), None) != "folder"
+
     def download(self, name: str | None) -> Job[Download] | None:
         if name is None:
             return None
@@ -120,7 +124,13 @@ class Graph:
         """An imported model's file. Where something is fitted, it is checked against those rows."""
         spec, name = self.config.imported_models[model], f"{dataset}-{model}-{split}"
         name += f"-seed{seed}" if seed else ""
-        contents, hints = self._own(listed(spec.files[dataset][split])[seed], Read.stage, name)
+        contents, hints = listed(spec.files[dataset][split])[seed], _NO_HINTS
+        labels, source = spec.labels.get(dataset, {}).get(split), self.download(spec.source)
+        if not source:
+            contents, hints = self._own(contents, Read.stage, name)
+        if labels and not source:
+            labels, own = self._own(labels, Read.stage, name, "labels")
+            hints = replace(hints, labels=own.path)
         self._check_keys("selgap.readers.columns.layout:Layout", spec.read, f"`read` of `{model}`")
         is_judged = (
             floor and split not in ("train", "validation") and "validation" in spec.files[dataset]
@@ -132,19 +142,21 @@ class Graph:
                 str(condition).replace("{dataset}", dataset).replace("{split}", split)
                 for condition in listed(flags["where"])
             ]
-        settings = Read(contents, split, flags, floor)
-        job = self.add(name, settings, (), hints, validation=validation)
+        settings = Read(contents, split, flags, floor, labels=labels)
+        job = self.add(name, settings, (), hints, validation=validation, source=source)
         again = replace(job, settings=replace(settings, read_again=True))
         if not (again.folder.is_dir() or may_be_misread(job.folder, Path(str(hints.path)))):
             return job
         del self.jobs[job.address]
-        return self.add(name, again.settings, (), hints, validation=validation)
+        return self.add(name, again.settings, (), hints, validation=validation, source=source)
 
-    def _own(self, location: str, stage: str, name: str) -> tuple[str, Hints]:
+    def _own(
+        self, location: str, stage: str, name: str, key: str = "contents"
+    ) -> tuple[str, Hints]:
         path = Path(location).expanduser()
         # A link to a file keeps its name, whose ending says how to read it.
         path = path.parent.resolve() / path.name if path.is_file() else path.resolve()
-        return self._contents.digest(path, stage, name), Hints(path=str(path))
+        return self._contents.digest(path, stage, name, key), Hints(path=str(path))
 
     def _check_keys(self, definition: str, given: Json, place: str) -> None:
         known = parameters(definition, self._identities.code)

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import product
 
 from selgap.errors import InputError
-from selgap.pipeline.config.schema import HELD_OUT, PresetConfig, SelectionConfig
+from selgap.pipeline.config.schema import HELD_OUT, MetricConfig, PresetConfig, SelectionConfig
 from selgap.pipeline.config.sweeps import with_value
 from selgap.pipeline.config.validation import selections
 from selgap.pipeline.planning.eligibility import (
@@ -22,8 +22,9 @@ from selgap.pipeline.planning.eligibility import (
 )
 from selgap.pipeline.planning.graph import Graph
 from selgap.pipeline.planning.language_jobs import PRETRAINED, LanguageJobs
-from selgap.pipeline.planning.outputs import Cell, Measure, Series
-from selgap.pipeline.planning.selections import check_split
+from selgap.pipeline.planning.outputs import Cell, Measure, OwnMetric, Series
+from selgap.pipeline.planning.recipes import piece
+from selgap.pipeline.planning.selections import check_split, wanted_metrics
 from selgap.pipeline.planning.settings import (
     Calibrate,
     Choose,
@@ -37,11 +38,12 @@ from selgap.pipeline.store.job import AnyJob, Hints, numbered
 from selgap.runtime.records import PredictorRecipe
 
 _PLAIN = "msp"
+_OF_RISK = {"risk_of_model", "risk_left"}
 
 
 def cells(selection: SelectionConfig) -> Iterator[Cell]:
     for parts in product(selection.datasets, selection.models, selection.methods, selection.splits):
-        yield Cell(*parts, selection.evaluate_on)
+        yield Cell(*parts, selection.derived)
 
 
 class Measurements:
@@ -49,6 +51,7 @@ class Measurements:
         self.graph, self.config, self.preset = graph, graph.config, preset
         self.vision, self.language = VisionJobs(graph), LanguageJobs(graph)
         self.swept = cache(self._swept)
+        self._wanted = wanted_metrics(self.config, preset)
         self._imported_seeds: dict[AnyJob, int] = {}
         self._is_chosen = False  # whether validation rows choose among this config and others
 
@@ -56,7 +59,11 @@ class Measurements:
         """With `members`, the seeds are those of all ensembles."""
         config, method = self.config, self.config.methods[cell.method]
         check_kinds(config, cell, of)
-        nothing = Series(cell, self._titles(cell), of, [], [], [])
+        described = {
+            name: OwnMetric(own.title, own.better, own.is_share)
+            for name, own in self._own_metrics(cell).items()
+        }
+        nothing = Series(cell, self._titles(cell), of, [], [], [], metrics=described)
         if self._is_left_out(cell):
             return nothing
         check_split(config, cell)
@@ -143,9 +150,7 @@ class Measurements:
 
     def _how_fitted(self, cell: Cell) -> str | None:
         if crossed := crossed_on(self.config, cell):
-            return (
-                f"Cross-fitted on the `{crossed}` rows in five folds, for want of validation rows."
-            )
+            return f"Cross-fitted on the {crossed} rows in five folds, with no validation rows."
         method = self.config.methods[cell.method]
         if method.fit and fitted_on(self.config, cell) != method.fit_on:
             return "It has no training rows, so the validation rows were fitted."
@@ -154,13 +159,20 @@ class Measurements:
     def _titles(self, cell: Cell) -> dict[str, str]:
         data = data_of(self.config, cell)
         splits = {name: title for entry in data for name, title in entry.split_titles.items()}
-        model = self.config.all_models[cell.model].title
+        spec, dataset = self.config.all_models[cell.model], data[-1].title if data else cell.dataset
+        model, own = spec.title, getattr(spec, "titles", {})
+        if getattr(self.config.shifts.get(cell.evaluate_on or ""), "other", None):
+            dataset = " ".join(entry.title for entry in data)
         return {
-            "dataset": data[-1].title if data else cell.dataset,
+            "dataset": own.get(cell.dataset, dataset),
             "model": f"{model} (pilot)" if self.graph.pilot else model,
             "method": self.config.methods[cell.method].title,
-            "split": splits.get(cell.split, cell.split),
+            "split": (splits | own).get(cell.split, cell.split),
         }
+
+    def _own_metrics(self, cell: Cell) -> dict[str, MetricConfig]:
+        wanted = self._wanted.get((cell.dataset, cell.evaluate_on, cell.split), ())
+        return {name: self.config.metrics[name] for name in sorted(wanted)}
 
     def _is_left_out(self, cell: Cell) -> bool:
         annotation = self.config.annotations.get(cell.evaluate_on or "")
@@ -208,7 +220,7 @@ class Measurements:
             return job
         if model in self.config.language_models:
             return self.language.train(dataset, model, self.config.methods[method].objective, seed)
-        if self.config.models[model].checkpoints:
+        if self.config.models[model].is_trained_elsewhere:
             return self.vision.checkpoint(dataset, model, seed)
         return self.vision.train(dataset, model, method, seed, self._teachers(cell, seed))
 
@@ -270,6 +282,7 @@ class Measurements:
             bootstrap_all=alone,
             fitted=(split == "validation" and not crossed)
             or (self._is_chosen and bool(annotations)),
+            metrics={name: piece(self.graph, own) for name, own in self._own_metrics(cell).items()},
         )
         inputs = {"predictions": self.predictions(cell, runs), "annotations": annotations}
         if split and not crossed and cell.model in config.imported_models:
@@ -286,7 +299,11 @@ class Measurements:
             )
             known = cell._replace(split=crossed or split, evaluate_on=None)
             inputs[split] = self.predictions(known, runs)
+        if method.last_layer:
+            data = self.vision.inputs(cell.dataset, cell.model, None)
+            inputs["last_layer"] = self.vision.predict(runs[0], data, (), "last_layer")
         code = [method.fit or (method.score if ":" in method.score else None)]
+        code += [own.definition for own in settings.metrics.values()]
         return self.graph.add(_name(cell, runs), settings, code, **inputs)
 
     def _witness(self, cell: Cell, runs: list[AnyJob], alone: bool) -> AnyJob:
@@ -294,7 +311,8 @@ class Measurements:
         inputs = {role: self.graph.jobs[address] for role, address in measured.inputs.items()}
         inputs |= numbered("witness", self._witnesses(cell, runs))
         code = [root for root in measured.code if not root.startswith("selgap.stages.")]
-        settings = Witness(**vars(measured.settings))
+        shown = {name for table in self.preset.tables.values() for name in table.metrics}
+        settings = Witness(**vars(measured.settings), of_risk=bool(shown & _OF_RISK))
         return self.graph.add(_name(cell, runs), settings, code, result=measured, **inputs)
 
     def _witnesses(self, cell: Cell, runs: list[AnyJob]) -> list[AnyJob]:

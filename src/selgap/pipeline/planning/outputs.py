@@ -18,6 +18,15 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
+class OwnMetric:
+    """How one of the config's metrics is shown."""
+
+    title: str
+    better: str | None
+    is_share: bool
+
+
+@dataclass(frozen=True)
 class Series:
     """A cell with a result for each replicate, which is a seed or an ensemble of seeds.
 
@@ -34,6 +43,7 @@ class Series:
     passes: int = 0
     not_run: str | None = None  # why it cannot be, as the config or its results show
     note: str | None = None
+    metrics: dict[str, OwnMetric] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -67,6 +77,7 @@ class DrawFigure:
     changes: MetricRows | None = None
     width: float = 5.5  # inches
     curve_form: str = "accuracy"
+    maths: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,7 @@ class Claim:
     expect: str
     tolerance: float
     tests: list[tuple[Series, Series]]
+    source: str | None = None
 
 
 @dataclass(frozen=True)
@@ -96,6 +108,7 @@ class PublishedValue:
     value: str
     note: str
     ours: Series | None = None
+    nearest: Series | None = None  # a public model, where ours has not run
 
 
 @dataclass(frozen=True)
@@ -116,6 +129,8 @@ class WriteTable:
     spread: str = "interval"
     scale: float = 1
     arrangement: str = "rows"
+    drop: list[str] = field(default_factory=list)
+    maths: bool = False
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,11 @@ from selgap.pipeline.config.schema import (
     FigureConfig,
     PanelConfig,
     PilotConfig,
+    RowsConfig,
     SaveDiskConfig,
     TableConfig,
 )
-from selgap.pipeline.config.validation import BUILT_IN_TABLES
+from selgap.pipeline.config.validation import BUILT_IN_TABLES, LOADED
 from selgap.pipeline.planning.graph import Graph
 from selgap.pipeline.planning.measurements import Measurements, cells
 from selgap.pipeline.planning.outputs import (
@@ -40,8 +41,14 @@ from selgap.pipeline.planning.outputs import (
     folders_read,
 )
 from selgap.pipeline.planning.pilot import trials
-from selgap.pipeline.planning.published import annotated, follows_paper, our_cells, published
-from selgap.pipeline.planning.selections import check_metrics, require_splits
+from selgap.pipeline.planning.published import (
+    annotated,
+    follows_paper,
+    nearest_cell,
+    our_cells,
+    published,
+)
+from selgap.pipeline.planning.selections import check_claim, check_table, require_splits
 from selgap.pipeline.store.contents import Contents
 from selgap.pipeline.store.fingerprint import Code
 from selgap.pipeline.store.identities import Identities
@@ -82,12 +89,18 @@ class Plan:
         self.outputs: dict[tuple[str, str], Output] = {}
 
         for key, spec in self.preset.tables.items():
-            check_metrics(key, spec.metrics, spec.of)
+            check_table(config, key, spec)
+        for key in self.preset.claims:
+            check_claim(config, key)
         figures = {key: self._figure(figure) for key, figure in self.preset.figures.items()}
-        write = partial(WriteTable, spread=config.table_spread, scale=config.table_scale)
+        write = partial(
+            WriteTable, spread=config.table_spread, scale=config.table_scale, maths=config.maths
+        )
         tables = {"claims": write(BUILT_IN_TABLES["claims"], self._claims())}
         tables |= {
-            key: write(table.caption, self._rows(table), arrangement=table.arrangement)
+            key: write(
+                table.caption, self._rows(table), arrangement=table.arrangement, drop=table.drop
+            )
             for key, table in self.preset.tables.items()
         }
         tables["comparison"] = WriteTable(BUILT_IN_TABLES["comparison"], self._comparison())
@@ -195,10 +208,17 @@ class Plan:
     def _figure(self, figure: FigureConfig) -> DrawFigure:
         if figure.changes_of:
             changes = self._rows(self.preset.tables[figure.changes_of])
-            return DrawFigure(figure.caption, [], changes, self.config.text_width)
+            return DrawFigure(
+                figure.caption, [], changes, self.config.text_width, maths=self.config.maths
+            )
         rows = [[panel for spec in row for panel in self._panels(spec)] for row in figure.rows]
         return DrawFigure(
-            figure.caption, rows, None, self.config.text_width, self.config.curve_form
+            figure.caption,
+            rows,
+            None,
+            self.config.text_width,
+            self.config.curve_form,
+            self.config.maths,
         )
 
     def _panels(self, spec: PanelConfig) -> Iterator[Panel]:
@@ -229,7 +249,7 @@ class Plan:
                 ],
             )
             for part in table.select
-            for cell in cells(part)
+            for cell in cells(self._joined(part) if table.baselines else part)
         ]
         rows, shown = [], {cell for cell, _ in selected}
         for cell, baselines in selected:
@@ -245,6 +265,10 @@ class Plan:
         ]
         return replace(measured, baselines=against, changes=list(table.changes))
 
+    def _joined(self, part: RowsConfig) -> RowsConfig:
+        methods = dict.fromkeys([*part.methods, *self.config.compare])
+        return part.model_copy(update={"methods": list(methods)})
+
     def _claims(self) -> ClaimRows:
         claims = []
         for name, claim in self.config.claims.items():
@@ -257,7 +281,9 @@ class Plan:
                 for evidence in self.preset.claims.get(name, [])
                 for before, after in _pairs(claim, evidence)
             ]
-            claims.append(Claim(claim.text, claim.metric, claim.expect, claim.tolerance, tests))
+            claims.append(
+                Claim(claim.text, claim.metric, claim.expect, claim.tolerance, tests, claim.source)
+            )
         return ClaimRows(claims)
 
     def _comparison(self) -> ComparisonRows:
@@ -271,6 +297,8 @@ class Plan:
                         row, ours=ours, note=annotated(row.note, self.config, cell, members)
                     )
                     break
+            if not (row.ours and row.ours.results) and (near := nearest_cell(row)):
+                row = replace(row, nearest=self._series.get((near, "decompose", False)))
             rows.append(row)
         return ComparisonRows(rows)
 
@@ -283,16 +311,15 @@ class Plan:
         used = {name for cell, _, _ in self._series for name in cell} | {self.name}
         used |= {method.objective for name, method in config.methods.items() if name in used}
         used |= {dataset.relabel for name, dataset in config.datasets.items() if name in used}
-        loaded = {**config.datasets, **config.questions, **config.shifts, **config.annotations}
-        loaded |= config.relabellings
-        used |= {entry.source for name, entry in loaded.items() if name in used}
+        used |= {shift.other for name, shift in config.shifts.items() if name in used}
+        used |= {name for series in self._series.values() for name in series.metrics}
+        loaded = (entry for section in LOADED for entry in getattr(config, section).items())
+        used |= {entry.source for name, entry in loaded if name in used}
         local = {"preset", "data_folders", "offline", "download_retries", "checkpoint_seconds"}
         local |= {"remake_imported", "cpu_threads"}
         recorded = config.model_dump(mode="json", exclude=local, exclude_unset=True)
-        for section in (
-            *("sources", "datasets", "questions", "shifts", "relabellings", "annotations"),
-            *("models", "language_models", "imported_models", "objectives", "methods", "presets"),
-        ):
+        further = ("sources", "models", "language_models", "objectives", "methods", "metrics")
+        for section in (*LOADED, *further, "presets"):
             recorded[section] = {k: v for k, v in recorded.get(section, {}).items() if k in used}
         return recorded
 

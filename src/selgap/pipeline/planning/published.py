@@ -9,6 +9,13 @@ from selgap.pipeline.planning.vision_jobs import VisionJobs
 
 _MOONS = {"0.1": "moons_010", "0.33": "moons_033", "0.66": "moons_066", "1.5": "moons_150"}
 _GEMMA = {"gemma3_4b": "google/gemma-3-4b-it", "gemma3_12b": "google/gemma-3-12b-it"}
+# By the paper's dataset and model, those of the preset `zoo` that come nearest.
+_NEAREST = {
+    ("cifar10", "resnet18"): ("cifar10", "abe_resnet18"),
+    ("cifar10", "wrn50"): ("cifar10", "mukhoti_wide_resnet"),
+    ("cifar100", "wrn50"): ("cifar100", "mukhoti_wide_resnet"),
+    ("mmlu", "gemma3_4b"): ("mmlu_stem", "gemma3_4b_logged"),
+}
 _COPY = "cifar100_copy"
 _MEMBERS = 5
 _SHOTS = {"arc": 25, "mmlu": 5}
@@ -16,7 +23,9 @@ _SHOTS = {"arc": 25, "mmlu": 5}
 
 def published() -> list[PublishedValue]:
     text = files("selgap.pipeline.planning").joinpath("published.csv").read_text(encoding="utf-8")
-    return [PublishedValue(**row, ours=None) for row in csv.DictReader(text.splitlines())]
+    return [
+        PublishedValue(**row, ours=None, nearest=None) for row in csv.DictReader(text.splitlines())
+    ]
 
 
 def our_cells(row: PublishedValue) -> list[Cell]:
@@ -26,6 +35,12 @@ def our_cells(row: PublishedValue) -> list[Cell]:
         return [cell]
     names = [cell.dataset, _COPY] if cell.dataset == "cifar100" else [cell.dataset]
     return [cell._replace(dataset=name + ending) for ending in ("_all", "") for name in names]
+
+
+def nearest_cell(row: PublishedValue) -> Cell | None:
+    """A public model under another recipe, which can stand beside the number but not test it."""
+    near = _NEAREST.get((row.dataset, row.model))
+    return Cell(*near, row.method, "test", None) if near and row.split == "test" else None
 
 
 def _cell(row: PublishedValue) -> Cell:
@@ -82,7 +97,7 @@ def follows_paper(jobs: VisionJobs, cell: Cell) -> bool:
     return (
         recipe.items() <= vars(recipes.recipe).items()
         and not (recipes.definitions or method.prediction or method.teacher or method.sweep)
-        and not (model.checkpoints or dataset.relabel or (small and model.options))
+        and not (model.is_trained_elsewhere or dataset.relabel or (small and model.options))
         and size == (32 if on_cifar else 224)
         and dataset.train_rows is None
         and not dataset.leave_out

@@ -1,10 +1,11 @@
 """How a method trains a model on a dataset: the config's parts of a recipe, merged."""
 
 from dataclasses import replace
+from typing import Any
 
 from selgap.errors import InputError
 from selgap.files import Json
-from selgap.pipeline.config.schema import PIECES, Config, PieceConfig, TrainingConfig
+from selgap.pipeline.config.schema import PIECES, Config, MetricConfig, PieceConfig, TrainingConfig
 from selgap.pipeline.planning.graph import Graph
 from selgap.runtime.records import Distillation, Piece, Recipe
 
@@ -19,7 +20,8 @@ _STANDARD = (
 class Recipes:
     def __init__(self, graph: Graph, dataset: str, model: str, method: str) -> None:
         self._graph, self._method = graph, graph.config.methods[method]
-        self._merged = _merged(graph.config, dataset, model, self._method.objective)
+        found = settings_of(graph.config, dataset, model, self._method.objective)
+        self._merged: Json = {key: value for key, (value, _) in found.items()}
         own = self._method.training.model_dump(exclude_none=True)
         self._changed = {k: v for k, v in own.items() if v != self._merged.get(k)}
         self._merged |= own
@@ -72,8 +74,10 @@ class Recipes:
         return [own for own in pieces if own.options or own.definition not in _STANDARD]
 
 
-def _merged(config: Config, dataset: str, model: str, objective: str) -> Json:
-    """For each key, the last part that the user has set, or else the last part."""
+def settings_of(
+    config: Config, dataset: str, model: str, objective: str
+) -> dict[str, tuple[Any, tuple[str, ...]]]:
+    """For each key, its value and place: the last part that the user has set, or else the last."""
     spec = config.models[model]
     of_model, of_dataset = ("models", model, "training"), ("datasets", dataset, "training")
     of_both = ("models", model, "training_on", dataset)
@@ -84,7 +88,7 @@ def _merged(config: Config, dataset: str, model: str, objective: str) -> Json:
         of_dataset: config.datasets[dataset].training,
         of_both: spec.training_on.get(dataset, TrainingConfig()),
     }
-    merged: Json = {}
+    merged = {}
     for key in TrainingConfig.model_fields:
         values = {at: own for at, part in parts.items() if (own := getattr(part, key)) is not None}
         set_by_user = [at for at in values if (*at, key) in config.own_keys]
@@ -96,9 +100,9 @@ def _merged(config: Config, dataset: str, model: str, objective: str) -> Json:
                 f"`models.{model}.training_on.{dataset}.{key}`."
             )
         if values:
-            merged[key] = values[(set_by_user or list(values))[-1]]
+            merged[key] = values[place := (set_by_user or list(values))[-1]], place
     return merged
 
 
-def piece(graph: Graph, spec: PieceConfig) -> Piece:
+def piece(graph: Graph, spec: PieceConfig | MetricConfig) -> Piece:
     return Piece(spec.definition, graph.options(spec.definition, spec.options))

@@ -1,25 +1,73 @@
 """Refusing a metric or a split that no job would give, before anything is trained."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import product
 from pathlib import Path
 
-from selgap.analysis.metrics import measured_by
+from selgap.analysis.metrics import measured_by, resampled_by
 from selgap.errors import InputError
-from selgap.pipeline.config.schema import Config, LoadedConfig
+from selgap.pipeline.config.schema import (
+    Config,
+    LoadedConfig,
+    PresetConfig,
+    SelectionConfig,
+    TableConfig,
+)
 from selgap.pipeline.config.validation import suggestion
 from selgap.pipeline.planning.eligibility import data_of
 from selgap.pipeline.planning.outputs import Cell, Measure
 from selgap.pipeline.store.earlier import LOADERS
 
+Rows = tuple[str, str | None, str]  # a dataset, what it is evaluated on, and a split
+_FURTHER_COLUMNS = ("size", "seeds", "cost", "rank")
 
-def check_metrics(table: str, wanted: list[str], of: Measure) -> None:
-    known = measured_by(of)
+
+def check_table(config: Config, name: str, table: TableConfig) -> None:
+    place, own = f"the table `{name}`", _configured(config, table.of)
+    _require(table.metrics, [*measured_by(table.of), *own], place)
+    if table.against:
+        _require(table.changes, [*resampled_by(table.of), *own], f"the `changes` of {place}")
+    columns = [*table.metrics, *(f"{change}_change" for change in table.changes), *_FURTHER_COLUMNS]
+    for column in (column for column in table.drop if column not in columns):
+        raise InputError(f"`drop` names `{column}`, but {place} has only: {', '.join(columns)}.")
+    if not set(table.metrics) - set(table.drop):
+        raise InputError(f"`drop` leaves {place} without a metric. Keep one.")
+
+
+def check_claim(config: Config, name: str) -> None:
+    known = [*resampled_by("decompose"), "advantage", *config.metrics]
+    _require([config.claims[name].metric], known, f"the claim `{name}`")
+
+
+def _configured(config: Config, of: Measure) -> list[str]:
+    return list(config.metrics) if of in ("decompose", "witness") else []
+
+
+def _require(wanted: list[str], known: list[str], place: str) -> None:
     for name in (name for name in wanted if name not in known):
         stages = [own for own in ("witness", "shift", "predict_loss") if name in measured_by(own)]
-        hint = f"It needs `of: {stages[0]}`." if stages else suggestion(name, known)
-        raise InputError(
-            f"Unknown metric `{name}` in the table `{table}`. {hint} Known: {', '.join(known)}."
-        )
+        hint = suggestion(name, known)
+        if stages and name not in measured_by("decompose"):
+            hint = f"It needs `of: {stages[0]}`."
+        raise InputError(f"Unknown metric `{name}` in {place}. {hint} Known: {', '.join(known)}.")
+
+
+def wanted_metrics(config: Config, preset: PresetConfig) -> dict[Rows, set[str]]:
+    """The config's metrics are measured only on the rows for which something shows them."""
+    uses: list[tuple[SelectionConfig, list[str]]] = [
+        (part, [*table.metrics, *table.changes])
+        for table in preset.tables.values()
+        for part in table.select
+    ]
+    uses += [
+        (own, [config.claims[name].metric]) for name, of in preset.claims.items() for own in of
+    ]
+    wanted: dict[Rows, set[str]] = defaultdict(set)
+    for part, names in uses:
+        for dataset, split in product(part.datasets, part.splits):
+            wanted[dataset, part.derived, split] |= config.metrics.keys() & names
+    return wanted
 
 
 def check_split(config: Config, cell: Cell) -> None:
@@ -45,7 +93,7 @@ def _possible_splits(config: Config, cell: Cell) -> set[str] | None:
         return None
     if getattr(spec, "validation", True) or config.methods[cell.method].sweep:
         known.add("validation")
-    if spec.loader in LOADERS:
+    if spec.loader in (*LOADERS, "selgap.data.texts:text_table"):
         path = spec.source and config.sources[spec.source].path
         if not (path and (folder := Path(path).expanduser()).exists()):
             return None

@@ -43,7 +43,10 @@ class FetchWeights:
 
 @dataclass(frozen=True)
 class Read:
-    """`flags` are those of `selgap audit`. Probabilities get a `floor` for what is fitted."""
+    """`flags` are those of `selgap audit`. Probabilities get a `floor` for what is fitted.
+
+    `contents` and `labels` are hashes of the user's files, or paths within the input `source`.
+    """
 
     stage: ClassVar[str] = "read"
     contents: str
@@ -51,6 +54,7 @@ class Read:
     flags: Json
     floor: bool
     read_again: bool = False  # sets it apart from a job that an earlier release got wrong
+    labels: str | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,7 @@ class Derive:
     stage: ClassVar[str] = "derive"
     loader: str
     options: Json
+    of_dataset: bool = False  # the loader is a dataset's, and knows nothing of the base
 
 
 @dataclass(frozen=True)
@@ -97,7 +102,7 @@ class Predict:
     """With `epochs`, at those snapshots. With `history`, also at so many checkpoints.
 
     The `predictors` may read the run's `checkpoints`. With a `scaling`, the run is a checkpoint of
-    the user's own.
+    the user's own, and `as_is` it is a published classifier.
     """
 
     stage: ClassVar[str] = "predict"
@@ -113,6 +118,8 @@ class Predict:
     seed: int = 0
     scaling: Scaling | None = None
     most_rows: int | None = None  # of each split, in a pilot
+    as_is: bool = False
+    last_layer: bool = False  # store that layer's weights, in place of any predictions
 
 
 @dataclass(frozen=True)
@@ -200,6 +207,7 @@ class Decompose:
     options: Json | None = None
     fit_on: Literal["validation", "train"] = "validation"
     crossed: str | None = None  # the split that it is cross-fitted on, for want of validation rows
+    metrics: dict[str, Piece] = field(default_factory=dict)  # beside the built-in ones
 
 
 @dataclass(frozen=True)
@@ -207,6 +215,7 @@ class Witness(Decompose):
     """Its further inputs are the `result` of these settings, and the witnesses' predictions."""
 
     stage: ClassVar[str] = "witness"
+    of_risk: bool = False  # split the AURC too, and not only the gap
 
 
 @dataclass(frozen=True)

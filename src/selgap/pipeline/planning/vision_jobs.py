@@ -7,14 +7,16 @@ from typing import Literal
 
 from selgap.errors import InputError
 from selgap.pipeline.config.schema import LoadedConfig, WeightsConfig, listed
+from selgap.pipeline.config.validation import selections
 from selgap.pipeline.planning.graph import Graph
 from selgap.pipeline.planning.recipes import Recipes, piece
 from selgap.pipeline.planning.settings import Derive, Device, Embed, Predict, Prepare, Trace, Train
-from selgap.pipeline.store.earlier import LOADERS, was_split_wrongly
+from selgap.pipeline.store.earlier import LOADERS, lacks_a_split, was_split_wrongly
 from selgap.pipeline.store.job import AnyJob, Hints, Job, numbered
 from selgap.runtime.records import Framing, Network, Objective, Recipe, Scaling
 
-Kind = Literal["plain", "snapshots", "history", "train"]
+Kind = Literal["plain", "snapshots", "history", "train", "last_layer"]
+_SPLITTERS = (":image_folder", ":text_table")  # as a shift, all their rows are tested
 _LINEAR = Network("selgap.vision.models:linear", {})
 
 
@@ -27,6 +29,7 @@ class VisionJobs:
             "_train",
             "predict",
             "recipes",
+            "checkpoint",
         ):  # twenty methods ask for each run
             setattr(self, name, cache(getattr(self, name)))
         firsts: dict[str, str] = {}
@@ -34,7 +37,7 @@ class VisionJobs:
             name: firsts.setdefault(repr((method.objective, method.training, method.teacher)), name)
             for name, method in self.config.methods.items()
         }
-        self._adopted: dict[AnyJob, tuple[str, str, Scaling]] = {}
+        self._adopted: dict[AnyJob, tuple[str, str, Scaling | None]] = {}
 
     def prepare(self, dataset: str) -> Job[Prepare]:
         graph, spec = self.graph, self.config.datasets[dataset]
@@ -46,21 +49,43 @@ class VisionJobs:
         if spec.loader not in LOADERS or not (source and source.hints.path):
             return job
         again = replace(job, settings=replace(settings, split_again=True))
-        if not (again.folder.is_dir() or was_split_wrongly(job.folder, Path(source.hints.path))):
+        folders = job.folder, Path(source.hints.path)
+        is_wrong = was_split_wrongly(*folders) or lacks_a_split(*folders, self._selected(dataset))
+        if not (again.folder.is_dir() or is_wrong):
             return job
         del graph.jobs[job.address]
         return add(again.settings, [spec.loader], Hints(dataset), source=source)
 
     def derive(self, dataset: str, name: str, spec: LoadedConfig) -> Job[Derive]:
         """Shifted inputs, other labels or annotations, for the rows of a prepared dataset."""
+        options, other = self.graph.options(spec.loader, spec.options), getattr(spec, "other", None)
+        of_dataset = name in self.config.shifts and not self.graph.takes_a_base(spec.loader)
+        loader = self.config.datasets[other].loader if other else spec.loader
+        if loader == "selgap.data.tables:table":
+            raise InputError(
+                f"`{other or name}` is a table, whose columns must be scaled as those of "
+                f"`{dataset}` were. Put its file beside that dataset's test file, and select it in "
+                "`splits`. List any classes that only it has in `leave_out`."
+            )
+        if (
+            of_dataset
+            and spec.loader.startswith("selgap.data.")
+            and spec.loader.endswith(_SPLITTERS)
+        ):
+            options = {"test_share": 1} | options
         return self.graph.add(
             f"{dataset}-{name}",
-            Derive(spec.loader, self.graph.options(spec.loader, spec.options)),
+            Derive(spec.loader, options, of_dataset),
             [spec.loader],
             Hints(dataset),
             source=self.graph.download(spec.source),
             base=self.prepare(dataset),
+            other=self.prepare(other) if other else None,
         )
+
+    def _selected(self, dataset: str) -> set[str]:
+        every = (own for preset in self.config.presets.values() for _, own in selections(preset))
+        return {split for own in every if dataset in own.datasets for split in own.splits}
 
     def inputs(self, dataset: str, model: str, shift: str | None = None) -> AnyJob:
         """What the trained part of a model reads: the data, or a frozen backbone's features."""
@@ -117,9 +142,13 @@ class VisionJobs:
         )
 
     def checkpoint(self, dataset: str, model: str, seed: int) -> AnyJob:
-        """A file of the user's own, which stands in for a training."""
-        own = self.config.models[model].checkpoints
-        assert own
+        """A file of the user's own, or a published classifier, which stands in for a training."""
+        if not (own := self.config.models[model].checkpoints):
+            published = self._weights(model)
+            assert published
+            run = replace(published)  # several datasets may share its address
+            self._adopted[run] = dataset, model, None
+            return run
         file = WeightsConfig(path=listed(own.files[dataset])[seed])
         job = self.graph.weights(f"{dataset}-{model}-seed{seed}", file)
         self._adopted[job] = dataset, model, Scaling(own.mean, own.std)
@@ -134,7 +163,7 @@ class VisionJobs:
     ) -> Job[Predict]:
         settings, hints, code, recipe = self._reading(run)
         is_own_data = data is self.inputs(hints.dataset or "", hints.model or "")
-        name = run.name if is_own_data else f"{run.name}-on-{data.name}"
+        name = run.name if is_own_data and not settings.as_is else f"{run.name}-on-{data.name}"
         checkpoints = recipe.history if recipe else 0
         if kind == "snapshots":
             if not (recipe and recipe.snapshots):
@@ -149,6 +178,8 @@ class VisionJobs:
             name, hints = f"{name}-history", replace(hints, reads=("history",))
         elif kind == "train":
             settings, name = replace(settings, training_rows=True), f"{name}-train"
+        elif kind == "last_layer":
+            settings, name = replace(settings, last_layer=True), f"{name}-last_layer"
         if self.graph.pilot and kind != "train":  # a student needs its teacher on every row
             settings = replace(settings, most_rows=self.graph.pilot.rows)
         if specs := [self.config.predictors[own] for own in prediction]:
@@ -187,6 +218,8 @@ class VisionJobs:
         dataset, model, scaling = self._adopted[run]
         network, view = self._network(model), self._framing(dataset, model)
         settings = Predict(network, Objective("", {}), view, self._device(dataset), scaling=scaling)
+        if not scaling:  # it frames the stored images itself
+            settings = replace(settings, view=Framing(None, 0, view.flip, None), as_is=True)
         return settings, Hints(dataset, model), [network.backbone], None
 
     def _network(self, model: str) -> Network:

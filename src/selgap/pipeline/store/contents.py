@@ -26,7 +26,7 @@ class Contents:
         self._writes: list[Callable[[], None]] = []
         self._of_path = cache(self._digest)
 
-    def digest(self, root: Path, stage: str, name: str) -> str:
+    def digest(self, root: Path, stage: str, name: str, key: str = "contents") -> str:
         """Where the files are on another machine, the imported job of that name stands in."""
         if root.exists():
             return self._of_path(root)
@@ -35,11 +35,11 @@ class Contents:
             receipt
             for folder in folders
             if (receipt := receipts.read(folder)) and receipt.name == name
-            if receipt.facts.get("imported") and "contents" in receipt.settings
+            if receipt.facts.get("imported") and receipt.settings.get(key)
         ]
         if not imported:
             raise InputError(f"{root} does not exist. Correct its path in the config.")
-        return max(imported, key=lambda receipt: receipt.finished).settings["contents"]
+        return max(imported, key=lambda receipt: receipt.finished).settings[key]
 
     def checksum(self, path: Path) -> str:
         stat = path.stat()

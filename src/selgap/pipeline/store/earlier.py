@@ -148,6 +148,15 @@ def was_split_wrongly(prepared: Path, source: Path) -> bool:
     return len(set(distinct)) < len(distinct)
 
 
+def lacks_a_split(prepared: Path, source: Path, selected: set[str]) -> bool:
+    """Earlier releases ignored a further folder of images."""
+    receipt, header = receipts.read(prepared), prepared / "data/dataset.json"
+    if not receipt or "copies" in receipt.facts or not header.exists():
+        return False
+    further = {own.name.casefold() for own in source.glob("*/")} - _SPLITS
+    return bool(selected & further - {*read_json("dataset", header)["splits"]})
+
+
 def may_be_misread(read: Path, source: Path) -> bool:
     """Earlier releases judged answers by exact match, and ranked failed ones among the others."""
     receipt, stored = receipts.read(read), next(read.glob("*.npz"), None)

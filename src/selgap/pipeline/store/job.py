@@ -34,6 +34,7 @@ class Hints:
     checkpoint_seconds: float = 0
     passes: int = 1  # how many times the work of a plain step or prediction
     path: str | None = None  # of the user's own file or folder
+    labels: str | None = None  # the file of an imported model's labels
     folders: tuple[str, ...] = ()
     subfolder: str = ""
     lookalikes: dict[str, dict[str, str | None]] = field(default_factory=dict)  # by source
