@@ -166,8 +166,9 @@ def test_the_pipeline_on_cifar10_without_a_network(real_data, tmp_path):
     project = Project(tmp_path, {"preset": "cpu", "seeds": 2, "datasets": {"cifar10_short": short}})
     project.environment["SELGAP_DATA"] = str(real_data)
     left_out = ["moons_033", "sat", "logistic", "dinov2", "arc_sample", "mmlu_sample"]
-    project.run("budget", offline=True, bootstrap_draws=50, exclude=left_out)
-    rows = [row for row in project.table("cpu", "budget") if row["evaluate_on"] == "cifar10h"]
+    project.run("budget", "bound", offline=True, bootstrap_draws=50, exclude=left_out)
+    both = [*project.table("cpu", "budget"), *project.table("cpu", "bound")]
+    rows = [row for row in both if row["evaluate_on"] == "cifar10h"]
     by_metric = {row["metric"]: row for row in rows if row["method"] == "msp"}
     terms = sum(
         float(by_metric[term]["value"]) for term in ("noise", "capacity", "ranking", "residual")

@@ -79,10 +79,10 @@ def test_the_grid_has_every_rules_cost_and_risk(monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("kind", "limit", "strengths", "most_cost"),
-    [(RISK, 0.05, (2, 3.5), 9), (REGRET, 0.02, (2, 3.5), 6), (RISK, 0.1, (1, 1.5, 2), 18)],
+    ("kind", "limit", "strengths"),
+    [(RISK, 0.05, (2, 3.5)), (REGRET, 0.02, (2, 3.5)), (RISK, 0.1, (1, 1.5, 2))],
 )
-def test_the_promise_holds_in_1000_draws(kind, limit, strengths, most_cost, monkeypatch):
+def test_the_promise_holds_in_1000_draws(kind, limit, strengths, monkeypatch):
     monkeypatch.setattr(cascades, "_MOST_RULES", 4000)
     promise, review = Promise(kind, limit), 50 * (kind is RISK)
     population = as_tiers(list(models(20_000, 1, strengths)), [1, 3, 9][:: 4 - len(strengths)])
@@ -92,6 +92,7 @@ def test_the_promise_holds_in_1000_draws(kind, limit, strengths, most_cost, monk
         cascades.fitting_rows(1500, len(strengths), promise),
         [],
     )
+    alone = []
     for _ in range(1000):
         fitting, tested = map(population.take, np.split(rng.integers(20_000, size=1500), [seen]))
         search = cascades.Search(fitting, promise, review, 1500 / seen - 1)
@@ -99,9 +100,12 @@ def test_the_promise_holds_in_1000_draws(kind, limit, strengths, most_cost, monk
         among = np.ones(search.cost.shape, bool) if only is None else search.alone(only)
         rule = cascades.certified_rule(search, among, tested, None, 0.1)
         outcomes.append((review, 0, 0) if rule is None else by_hand(rule, population, review))
+        if len(outcomes) <= 100:
+            rule = cascades.certified_rule(search, search.alone(-1), tested, None, 0.1)
+            alone.append(review if rule is None else by_hand(rule, population, review)[0])
     costs, risks, regrets = np.transpose(outcomes)
     assert ((risks if kind is RISK else regrets) > limit).sum() <= binom.ppf(0.999, 1000, 0.1)
-    assert costs.mean() < most_cost
+    assert costs.mean() < 1.02 * np.mean(alone)  # which is the best model, certified alone
 
 
 def test_a_cascade_is_certified_applied_tier_by_tier_and_monitored():

@@ -181,16 +181,24 @@ def days(policy, rng, rows):
     every = np.ones(rows, bool)
     return [
         MonitoredBatch(
-            "", Cases(own, every, every), own >= policy.threshold, *[every] * 3, None, False, []
+            "",
+            Cases(own, every, every),
+            own >= policy.threshold,
+            *[every] * 3,
+            None,
+            False,
+            [],
+            None,
+            every,
         )
         for own in rng.normal(size=(365, rows))
     ]
 
 
 def normal_policy(rng, rows):
-    """It accepts about 16% of the rows."""
+    """It accepts about 17% of the rows."""
     scores = rng.normal(size=rows)
-    return certified({"confidence": scores, "correct": scores > 1}, risk=0.02)
+    return certified({"confidence": scores, "correct": scores > 1}, risk=0.1)
 
 
 @pytest.mark.slow
@@ -205,12 +213,12 @@ def test_daily_looks_say_shifted_in_few_years_without_a_shift():
     assert alarms <= 0.05 * 300
 
 
-def test_a_fall_from_16_to_13_percent_is_found():
+def test_a_fall_from_17_to_14_percent_is_found():
     rng = np.random.default_rng(0)
     for _ in range(10):
         policy = normal_policy(rng, 10_000)
         new = {"confidence": rng.normal(-0.13, 1, 30_000)}
-        assert policy.accept(new).mean() == approx(0.13, abs=0.01)
+        assert policy.accept(new).mean() == approx(0.144, abs=0.01)
         assert monitor(policy, [new]).verdict == "shifted"
 
 
