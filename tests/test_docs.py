@@ -1,3 +1,4 @@
+import csv
 import doctest
 import re
 import shlex
@@ -92,3 +93,11 @@ def test_the_rule_graph_has_every_edge_that_a_preset_uses():
     assert {
         (path.split("/")[1], job.stage) for job in jobs for path in job.inputs.values()
     } <= edges
+
+
+def test_the_readmes_table_is_the_pipelines():
+    with (ROOT / "results/reference/held_out/tables/comparison.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["status"] == "measured"]
+    cells = [f"{float(r['published']):.3f}, {float(r['value']):.4f}: {r['verdict']}" for r in rows]
+    shown = re.findall(r"\| (0\.\d+, 0\.\d+: \w+)", (ROOT / "README.md").read_text())
+    assert sorted(shown) == sorted(cells)
