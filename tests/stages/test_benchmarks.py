@@ -1,6 +1,8 @@
 """What a researcher adds without code: public predictions, shifts, text, models and metrics."""
 
 import csv
+import shutil
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -12,18 +14,20 @@ from PIL import Image
 from pytest import approx
 
 from selgap.data.dataset import Dataset
+from selgap.data.others import as_shift
 from selgap.data.texts import Texts, decoded, text_table
 from selgap.errors import InputError
 from selgap.pipeline.outputs import tables
 from selgap.pipeline.outputs.series import without_impossible
 from selgap.pipeline.planning.plan import Plan
 from selgap.pipeline.results import LAST_LAYER, read_split
+from selgap.pipeline.store.exporting import Manifest, export
 from selgap.vision.hub import matched
 
 import miniatures as mini
 import tiny_models
 from command import refusal, selgap
-from workflow import MOONS, computed, config, one_table, photo_dataset
+from workflow import MOONS, SHIPPED, computed, config, one_table, photo_dataset
 
 PHOTOS = {"datasets": ["photos"], "models": ["mlp"]}
 
@@ -60,10 +64,11 @@ def pets(here):
 
 
 def test_a_further_folder_is_a_split_and_may_lack_classes(here, pets):
-    photos(here / "photos/Sketches", {"dog": 0}, seed=5)
-    table = table_of(one_table(PHOTOS | {"splits": ["test", "sketches"]}), pets)[1]
+    photos(here / "photos/Test.v2", {"dog": 0}, seed=5)
+    shutil.copytree(here / "photos/train", here / "photos/train.old")
+    table = table_of(one_table(PHOTOS | {"splits": ["test", "test_v2"]}), pets)[1]
     found = values(table, "split")
-    assert (found["test", "accuracy"], found["sketches", "accuracy"]) == (1, 0)
+    assert (found["test", "accuracy"], found["test_v2", "accuracy"]) == (1, 0)
 
 
 def test_an_image_folder_is_a_shift_whose_classes_go_by_name(here, pets):
@@ -79,9 +84,13 @@ def test_an_image_folder_is_a_shift_whose_classes_go_by_name(here, pets):
     pets["datasets"]["photos"]["validation"] = 0
     (record, *_) = table_of(one_table(PHOTOS | {"evaluate_on": "night"}), pets, shift)[1].records
     assert (record["value"], record["rows"]) == (1, 24)
-    photos(here / "night", {"eel": 0})
+    photos(here / "night", {"eel": 100}, seed=11)
     with pytest.raises(InputError, match="has the class `eel`"):
         table_of(one_table(PHOTOS | {"evaluate_on": "night"}), pets, shift)
+    photos(here / "photos/train", {"eel": 100}, seed=9)
+    pets["datasets"]["photos"]["leave_out"] = ["eel"]
+    (record, *_) = table_of(one_table(PHOTOS | {"evaluate_on": "night"}), pets, shift)[1].records
+    assert (record["value"], record["rows"]) == (24 / 36, 36)
 
 
 def test_one_line_makes_another_dataset_the_outside_rows(here, pets):
@@ -95,6 +104,13 @@ def test_one_line_makes_another_dataset_the_outside_rows(here, pets):
     assert folders(plan, "train") == folders(Plan(config(one_table(PHOTOS), pets), "own"), "train")
 
 
+def test_a_plain_folder_of_images_as_the_outside_rows(here, pets):
+    photos(here, {"junk": 100}, side=5, seed=3)
+    junk = {"sources": {"junk": {"path": "junk"}}}
+    (record, *_) = table_of(one_table(PHOTOS | {"outside": "junk"}), pets, junk)[1].records
+    assert (record["value"], record["rows"]) == (24 / 36, 36)
+
+
 @pytest.mark.parametrize(
     ("select", "table", "cause"),
     [
@@ -103,11 +119,15 @@ def test_one_line_makes_another_dataset_the_outside_rows(here, pets):
         ({"outside": "digits"}, {}, "vectors of one length"),
         ({}, {"drop": ["cots"]}, "has only"),
         ({}, {"against": "msp", "changes": ["nll"]}, "Unknown metric `nll` in the `changes`"),
+        ({}, {"metrics": ["risk_at_80", "copy"]}, "two columns are called"),
     ],
 )
 def test_mistakes_are_named(here, select, table, cause):
     with pytest.raises(InputError, match=cause):
-        table_of(one_table(MOONS | select, **table))
+        table_of(
+            one_table(MOONS | select, **table),
+            {"metrics": {"copy": SHIPPED[1]["metrics"]["risk_at_80"]}},
+        )
 
 
 def test_an_own_metric_has_a_paired_change_and_moves_no_other_job(here):
@@ -153,6 +173,8 @@ def test_scores_get_the_last_layer_that_made_the_logits(here):
             read_split(job.input("predictions"), "test"),
         )
         assert rows.features @ layer[:, :-1].T + layer[:, -1] == approx(rows.logits, abs=1e-4)
+    export(plan.work(), Manifest("own", "predictions", "", {}, {}), here / "own.zip")
+    assert any(name.endswith(LAST_LAYER) for name in ZipFile(here / "own.zip").namelist())
 
 
 def test_public_predictions_are_downloaded_and_checked(here, server):
@@ -215,6 +237,27 @@ def test_texts_come_back_as_they_were_and_copies_stay_together(here):
     assert (len(train), len(test), train & test) == (32, 8, set())
 
 
+def test_a_shift_of_texts_loses_the_copies_of_training_rows(here):
+    reviews(here / "reviews.csv")
+    pd.read_csv(here / "reviews.csv").map(str.upper).to_csv(here / "loud.csv", index=False)
+    base = text_table(here / "reviews.csv")
+    shifted = as_shift(base, text_table(here / "loud.csv", test_share=1), []).splits["test"]
+    assert shifted.ids.tolist() == base.splits["test"].ids.tolist()
+
+
+def test_texts_that_were_misread_or_have_no_true_labels_are_refused(here):
+    rows = [f"text {row}\t{'ab'[row % 2]}" for row in range(40)]
+    quoted = [*rows[:5], '"so\ta', *rows[5:9], 'he said"\tb', *rows[9:]]
+    (here / "rows.tsv").write_text("\n".join(["text\tlabel", *quoted]))
+    with pytest.raises(InputError, match="stray quote"):
+        text_table(here / "rows.tsv")
+    (here / "parts").mkdir()
+    settings = reviews(here / "parts/train.csv") | {"sources": {"reviews": {"path": "parts"}}}
+    (here / "parts/test.csv").write_text("text,label\none,-1\ntwo,-1")
+    with pytest.raises(InputError, match="no training row has, such as `-1`"):
+        table_of(one_table({"datasets": ["reviews"], "models": ["mlp"]}), settings)
+
+
 def bert(folder, kind=transformers.BertModel, **more):
     sizes = {
         "hidden_size": 32,
@@ -244,7 +287,7 @@ def test_a_text_encoder_learns_frozen_or_fine_tuned(here):
     assert [float(row["Accuracy"].split()[0]) > 0.9 for row in table.rows[:2]] == [True] * 2
     assert [row["Accuracy"] for row in table.rows[2:]] == ["not run"] * 2
     with pytest.raises(InputError, match="reads no text"):
-        table_of(one_table(select | {"models": ["mlp"]}), settings)
+        table_of(one_table(select | {"models": ["cnn"]}), settings)
 
 
 def as_is(weights, dataset, *settings, **options):
@@ -320,6 +363,8 @@ def test_a_name_that_two_outputs_share_is_refused():
     assert matched(["N2", "daddy_longlegs"], names, {}) == [[1], [2]]
     with pytest.raises(InputError, match=r"outputs \[0, 1\] are all called `crane`"):
         matched(["crane", "n3"], names, {})
+    with pytest.raises(InputError, match="`class_names` has `Bird`"):
+        matched(["n1", "n3"], names, {"Bird": 1})
 
 
 def test_list_shows_names_and_the_recipe_that_would_be_used(here):

@@ -5,6 +5,7 @@ from scipy.special import logsumexp
 
 from selgap.analysis.scores import Score
 from selgap.checks import Array
+from selgap.errors import NotApplicableError
 from selgap.predictions import Predictions
 
 
@@ -18,7 +19,9 @@ def vim(known: Predictions, weights: Array, bias: Array, dimensions: int | None 
     centred = known.need_features() - origin
     width = centred.shape[1]
     dimensions = dimensions or (1000 if width >= 2048 else 512 if width >= 768 else width // 2)
-    minor = np.linalg.eigh(centred.T @ centred / len(centred))[1][:, : max(width - dimensions, 1)]
+    if not 0 < dimensions < width:
+        raise NotApplicableError(f"It needs more than {dimensions} features, and has {width}.")
+    minor = np.linalg.eigh(centred.T @ centred / len(centred))[1][:, : width - dimensions]
     residual = np.linalg.norm(centred @ minor, axis=1).mean()
     scale = known.need_logits().max(axis=1).mean() / max(residual, 1e-12)
 

@@ -44,15 +44,19 @@ def same_records(columns: list[Array], numbers: Array) -> Array:
 
 
 def separated(dataset: Dataset) -> Dataset:
-    """A split that judges a model keeps one of each row, and nothing is fitted on its copies."""
-    splits, judged = dict(dataset.splits), np.empty(0, int)
-    for name in sorted(splits, key=lambda name: (name == "train", name == "validation")):
+    """A split that judges a model keeps one of each row, and nothing is fitted on its copies.
+
+    The test rows are taken out of training. A further split gives way to training instead.
+    """
+    splits, order = dict(dataset.splits), ["test", "validation", "train"]
+    taken: dict[str, Array] = {}
+    for name in sorted(splits, key=[*order, *splits].index):
         if (copies := splits[name].copies) is None:
             continue
         kept = np.arange(len(copies))
         if name != "train":
             kept = np.sort(np.unique(copies, return_index=True)[1])
-        if name in ("train", "validation"):
-            kept = kept[~np.isin(copies[kept], judged)]
-        splits[name], judged = splits[name].take(kept), np.append(judged, copies)
-    return replace(dataset, splits=splits)
+        for other in taken.keys() & (order if name in order else order[1:]):
+            kept = kept[~np.isin(copies[kept], taken[other])]
+        splits[name], taken[name] = splits[name].take(kept), copies[kept]
+    return replace(dataset, splits={k: v for k, v in splits.items() if k in order or len(v.labels)})

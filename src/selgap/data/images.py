@@ -1,6 +1,7 @@
 """Image files as rows of an array, and a user's own folder of them as a dataset."""
 
 import logging
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -65,7 +66,7 @@ def image_folder(folder: Path, side: int = 256, test_share: float = 0.2) -> Data
     A further folder beside those is a further split.
     """
     parts = _split_folders(folder)
-    classes = _classes(parts["train"])
+    classes = _classes(parts["train"], fewest=1 if test_share == 1 else 2)
     for part in parts.values():
         if unknown := sorted(_subfolders(part) - set(classes)):
             raise InputError(
@@ -82,9 +83,9 @@ def image_folder(folder: Path, side: int = 256, test_share: float = 0.2) -> Data
 
 def _split_folders(folder: Path) -> dict[str, Path]:
     """A folder `train` that holds the images themselves is a class, beside `bus` for example."""
-    inside = [path for path in sorted(folder.iterdir()) if path.is_dir() and _images(path)]
+    inside = [path for path in sorted(folder.iterdir()) if path.is_dir() and images_in(path)]
     named = by_split({path.name: path for path in inside})
-    has_classes = "train" in named and any(map(_images, named["train"].glob("*/")))
+    has_classes = "train" in named and any(map(images_in, named["train"].glob("*/")))
     if len(named) < 2 and not (has_classes and len(inside) == 1):
         return {"train": folder}
     if not has_classes:
@@ -94,24 +95,25 @@ def _split_folders(folder: Path) -> dict[str, Path]:
         )
     for path in (path for path in inside if path not in named.values()):
         if "test" in named and _subfolders(path) & _subfolders(named["train"]):
-            named[path.name.partition(".")[0].casefold()] = path
+            if named.setdefault(name := re.sub(r"\W+", "_", path.name.casefold()), path) != path:
+                raise InputError(f"{path.name}/ and {named[name].name}/ are one split. Rename one.")
         else:
             log.warning("%s/ is not used. A further split needs test/, and the classes.", path.name)
     return named
 
 
 def _subfolders(folder: Path) -> set[str]:
-    return {path.name for path in folder.iterdir() if path.is_dir() and _images(path)}
+    return {path.name for path in folder.iterdir() if path.is_dir() and images_in(path)}
 
 
-def _classes(folder: Path) -> list[str]:
+def _classes(folder: Path, fewest: int) -> list[str]:
     classes = sorted(_subfolders(folder))
-    if len(classes) < 2:
+    if len(classes) < fewest:
         raise InputError(f"{folder.resolve()} needs a subfolder of images for each of 2+ classes.")
     return classes
 
 
-def _images(folder: Path) -> list[Path]:
+def images_in(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
@@ -122,7 +124,7 @@ def _images(folder: Path) -> list[Path]:
 
 def _split(root: Path, folder: Path, classes: list[str], side: int) -> Split:
     labelled = [
-        (path, label) for label, name in enumerate(classes) for path in _images(folder / name)
+        (path, label) for label, name in enumerate(classes) for path in images_in(folder / name)
     ]
     if not labelled:
         raise InputError(f"{folder.resolve()} needs a subfolder of images for each class.")

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -9,6 +10,8 @@ from PIL import Image
 from selgap.checks import Array
 from selgap.data.copies import same_images
 from selgap.data.dataset import Dataset, Rows, Split
+from selgap.data.images import ImageFiles, images_in
+from selgap.data.texts import same_texts
 from selgap.errors import InputError
 from selgap.predictions import NO_CLASS
 from selgap.readers.columns import classes
@@ -16,10 +19,11 @@ from selgap.readers.columns import classes
 log = logging.getLogger(__name__)
 
 
-def as_shift(base: Dataset, other: Dataset) -> Dataset:
+def as_shift(base: Dataset, other: Dataset, left_out: list[str]) -> Dataset:
     """All its splits but those that are for fitting. Its classes are matched by name."""
     places = classes.places(other.classes, base.classes)
-    if places.min() < 0:
+    places[classes.places(other.classes, left_out) >= 0] = NO_CLASS
+    if places.min() == classes.UNKNOWN:
         raise InputError(
             f"The shift has the class `{other.classes[places.argmin()]}`, but the dataset has only "
             f"{classes.listed(base.classes)}. Rename it, or make these rows a dataset, and select "
@@ -50,6 +54,16 @@ def with_outside(base: Dataset, other: Dataset) -> Dataset:
     return Dataset(base.classes, {"test": joined})
 
 
+def with_outside_images(base: Dataset, folder: Path) -> Dataset:
+    """The base's test rows, and then every image under the folder."""
+    paths, sample = images_in(folder), base.splits["test"].inputs[np.arange(1)]
+    if not paths or sample.ndim != 4:
+        raise InputError("A source as `outside` must hold images, and so must the dataset.")
+    ids = np.array([path.relative_to(folder).as_posix() for path in paths])
+    images = Split(ImageFiles(paths, sample.shape[1]), np.full(len(paths), NO_CLASS), ids)
+    return with_outside(base, Dataset([], {"test": images}))
+
+
 def _for_models_of(base: Dataset, split: Split) -> Split:
     """In the form of the base's inputs, and without the copies of its training rows."""
     train = base.splits["train"].inputs
@@ -61,7 +75,8 @@ def _for_models_of(base: Dataset, split: Split) -> Split:
         )
     if ours != theirs:
         split = replace(split, inputs=_Reshaped(split.inputs, ours))
-    if len(ours) > 1 and (is_copy := np.isin(same_images(split.inputs), same_images(train))).any():
+    same = same_images if len(ours) == 3 else same_texts
+    if len(ours) > 1 and (is_copy := np.isin(same(split.inputs), same(train))).any():
         log.warning("%d rows are left out: each is a copy of a training row.", is_copy.sum())
         return split.take(np.flatnonzero(~is_copy))
     return split

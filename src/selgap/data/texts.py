@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,9 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from selgap.checks import Array
-from selgap.data.dataset import Dataset, Split, row_ids, stratified
+from selgap.data.dataset import Dataset, Rows, Split, row_ids, stratified
 from selgap.data.sheets import checked_classes, named, sheets_by_split, values_of
 from selgap.files import followed
+from selgap.readers.formats.sheet import Sheet
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +51,10 @@ def text_table(
     classes = checked_classes(sheets["train"], label, np.concatenate(list(labels.values())))
     splits = {}
     for split, sheet in sheets.items():
+        texts = _texts(sheet, named(sheet, text), classes)
         ids = row_ids(split if len(sheets) > 1 else "row", len(sheet))
-        texts = list(map(str, sheet.cells(named(sheet, text))))
-        splits[split] = _split(texts, classes.searchsorted(labels[split]), ids, most_bytes)
+        rows = _split(texts, classes.searchsorted(labels[split]), ids, most_bytes)
+        splits[split] = rows.take(np.flatnonzero(list(map(bool, texts))))
     if len(sheets) == 1:
         test, train = stratified((rows := splits["train"]).labels, test_share, rows.copies)
         splits = {"train": rows.take(train), "test": rows.take(test)}
@@ -69,8 +74,28 @@ def clinc150(folder: Path) -> Dataset:
     return Dataset(classes, splits)
 
 
+def same_texts(texts: Rows) -> Array:
+    """A number for each, which texts share if they differ only in case and spacing."""
+    chunks = np.array_split(np.arange(len(texts)), -(-len(texts) // 512))
+    plain = (" ".join(own.casefold().split()) for rows in chunks for own in decoded(texts[rows]))
+    return np.array([int.from_bytes(hashlib.sha256(own.encode()).digest()[:7]) for own in plain])
+
+
 def _split(texts: Sequence[str], labels: Array, ids: Array, most_bytes: int) -> Split:
-    """Texts that differ only in case and spacing are copies."""
-    plain = (" ".join(text.casefold().split()).encode()[:most_bytes] for text in texts)
-    copies = np.array([int.from_bytes(hashlib.sha256(text).digest()[:7]) for text in plain])
-    return Split(Texts(texts, most_bytes), labels, ids, copies=copies)
+    return Split(inputs := Texts(texts, most_bytes), labels, ids, copies=same_texts(inputs))
+
+
+def _texts(sheet: Sheet, column: str, classes: Array) -> list[str]:
+    texts, known = list(map(str, sheet.cells(column))), set(classes.tolist())
+    if (empty := texts.count("")) > len(texts) / 2:
+        sheet.fail(f"`{column}` is mostly empty. Name the column of text in `options.text`.")
+    if empty:
+        log.warning("%s: %d rows are left out, since they have no text.", sheet.name, empty)
+    holds_rows = [
+        sum("\t" in line and not known.isdisjoint(line.split("\t")) for line in own.splitlines())
+        > 1
+        for own in texts
+    ]
+    rule = "it seems to hold further rows of the file. Remove the stray quote at its start"
+    sheet.refuse(holds_rows, column, rule)
+    return texts

@@ -1,6 +1,5 @@
 """Measure one method's predictions on one split: areas, calibration and the error budget."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -42,9 +41,13 @@ def _measure(job: Job[Decompose]) -> None:
         metrics["threshold_noise"] = float(threshold_noise(curves["coverage"], held_out).mean())
     draws = measurement.draws(every_metric=settings.bootstrap_all)
     for name, own in settings.metrics.items():
-        with suppress(NotApplicableError):
+        try:
             drawn = resampled(bound(own), scores, measurement.rows, bootstrap)
-            metrics[name], draws[name] = drawn.value, drawn.draws
+        except NotApplicableError:
+            continue
+        except Exception as error:
+            raise RuntimeError(f"The metric `{name}` failed with {error!r}.") from error
+        metrics[name], draws[name] = drawn.value, drawn.draws
     Result(len(rows), metrics, draws, curves, notes=_collapse(rows)).save(job.folder)
 
 

@@ -16,4 +16,5 @@ def run(job: Job[Derive]) -> None:
     if other := job.optional_input("other"):
         given["other"] = Dataset.load(other)
     loader = partial(load(settings.loader), **given, **settings.options)
-    (as_shift(base, loader()) if settings.of_dataset else loader(base)).save(job.folder)
+    derived = as_shift(base, loader(), settings.leave_out) if settings.of_dataset else loader(base)
+    derived.save(job.folder)

@@ -22,14 +22,15 @@ class Encoder(nn.Module):
     def __init__(self, model: Network, sample: Tensor, weights: Path | None) -> None:
         super().__init__()
         options = model.options | ({"weights": weights} if weights else {})
-        self.backbone = load(model.backbone)(tuple(sample.shape[1:]), **options)
-        self.reads_text = getattr(self.backbone, "reads_text", False)
+        build = load(model.backbone)
+        self.reads_text = getattr(build, "reads_text", False)
         if self.reads_text != (sample.ndim == 3):
             reads, holds = ("text", "none") if self.reads_text else ("no text", "text")
             raise InputError(
                 f"{model.backbone} reads {reads}, and the dataset holds {holds}. The backbone for "
                 "text is selgap.vision.texts:Encoder."
             )
+        self.backbone = build(tuple(sample.shape[1:]), **options)
         if self.reads_text:
             mean, spread = torch.zeros(1), torch.ones(1)
         elif given := getattr(self.backbone, "input_statistics", None):

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from selgap.errors import InputError
+from selgap.readers.columns.classes import listed
 from selgap.readers.columns.names import spelling
 from selgap.runtime.devices import autocast
 from selgap.vision.own_model import Whole
@@ -41,7 +42,8 @@ class HubClassifier(Whole):
             self.network, self.run, names = _of_texts(weights, max_tokens)
         else:
             self.network, self.run, names = (_of_timm if is_timm else _of_images)(weights)
-        self.classes, self.members = len(classes), matched(classes, names, class_names or {})
+        given = {str(name): own for name, own in (class_names or {}).items()}
+        self.classes, self.members = len(classes), matched(classes, names, given)
         self.eval().to(sample.device)
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -57,6 +59,8 @@ class HubClassifier(Whole):
 
 def matched(classes: list[str], names: list[list[str]], given: dict[str, Any]) -> list[list[int]]:
     """Each class's outputs. An output's whole name counts before a synonym within it."""
+    if spare := sorted(map(str, given.keys() - {*classes})):
+        raise InputError(f"`class_names` has `{spare[0]}`, but the classes are {listed(classes)}.")
     whole, synonyms = defaultdict(set), defaultdict(set)
     for output, own in enumerate(names):
         for name in own:
@@ -89,9 +93,9 @@ def _of_timm(weights: Path) -> Loaded:
 
     network: Any = timm.create_model(f"local-dir:{weights}", pretrained=True)
     transform = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
-    if listed := network.pretrained_cfg.get("label_names"):
+    if labels := network.pretrained_cfg.get("label_names"):
         described = network.pretrained_cfg.get("label_descriptions") or {}
-        names = [[name, described.get(name, name)] for name in listed]
+        names = [[name, described.get(name, name)] for name in labels]
     elif subset := timm.data.infer_imagenet_subset(network):
         known = timm.data.ImageNetInfo(subset)
         names = [

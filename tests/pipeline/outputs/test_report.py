@@ -94,6 +94,10 @@ def test_verdicts(series, expect, after, expected):
     assert verdict(expect, series(gaps([0.1] * 6)), series(gaps(after * 3))) == expected
 
 
+def test_a_negative_metric_can_be_unchanged(series):
+    assert verdict("unchanged", series(gaps([-0.1] * 3)), series(gaps([-0.102] * 3))) == "holds"
+
+
 def test_seeds_are_paired_only_where_the_runs_are_the_same(series):
     values, runs = np.array([0.1, 0.2, 0.3]), [["a"], ["b"], ["c"]]
     before = series(gaps(values), runs)

@@ -80,17 +80,18 @@ def _add_outside(config: Config) -> None:
     """A selection's `outside` is short for a shift."""
     for name, preset in config.presets.items():
         for place, own in selections(preset):
-            if own.outside and own.outside not in config.datasets:
-                hint = suggestion(own.outside, config.datasets) or "Define it under `datasets`."
-                raise InputError(
-                    f"Unknown dataset `{own.outside}` in `presets.{name}.{place}`. {hint}"
-                )
-            if own.outside:
-                config.shifts[str(own.derived)] = ShiftConfig(
-                    title=f"with {config.datasets[own.outside].title} outside",
-                    loader="selgap.data.others:with_outside",
-                    other=own.outside,
-                )
+            if (other := own.outside) is None:
+                continue
+            if other in config.datasets:
+                title, loader = config.datasets[other].title, "selgap.data.others:with_outside"
+                shift = ShiftConfig(title=f"with {title} outside", loader=loader, other=other)
+            elif other in config.sources:
+                loader = "selgap.data.others:with_outside_images"
+                shift = ShiftConfig(title=f"with {other} outside", loader=loader, source=other)
+            else:
+                hint = suggestion(other, config.datasets) or "Define it, as a dataset or a source."
+                raise InputError(f"Unknown dataset `{other}` in `presets.{name}.{place}`. {hint}")
+            config.shifts[str(own.derived)] = shift
 
 
 def _references(config: Config) -> Iterator[tuple[str, str, Iterable[str | None], list[str]]]:

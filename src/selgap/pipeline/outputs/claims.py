@@ -85,7 +85,7 @@ def _verdict(expect: str, tolerance: float, before: Drawn, after: Drawn, change:
             over_rows(
                 after - replace(before, value=scale * before.value, draws=scale * before.draws)
             ).interval
-            for scale in (1 + tolerance, 1 - tolerance)
+            for scale in 1 + np.copysign(tolerance, before.value) * np.array([1, -1])
         )
         holds, fails = above[1] <= 0 <= below[0], above[0] > 0 or below[1] < 0
     else:

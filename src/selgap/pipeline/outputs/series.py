@@ -13,6 +13,7 @@ from selgap.analysis.intervals import Drawn, Estimate, ece_bias, of_ece, over_ro
 from selgap.analysis.metrics import Metric
 from selgap.analysis.metrics import metric as built_in
 from selgap.checks import Array
+from selgap.errors import InputError
 from selgap.pipeline.planning.outputs import Series
 from selgap.pipeline.results import RESULT, Result
 from selgap.report.rendering import Record
@@ -74,6 +75,8 @@ def estimate(series: Series, metric: str) -> Estimate | None:
     if metric not in series.metrics:
         return _estimate(series, metric, metric)
     if own := _estimate(series, metric, None):
+        if series.metrics[metric].is_share and (own.value < 0 or own.value > 1):
+            raise InputError(f"`{metric}` is {own.value:.3g}, so no share. Remove its `is_share`.")
         low, high = np.clip(own.interval, *described(metric, [series])[1:3])
         return replace(own, interval=(low, high))
     return None

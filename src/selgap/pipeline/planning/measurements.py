@@ -161,7 +161,7 @@ class Measurements:
         splits = {name: title for entry in data for name, title in entry.split_titles.items()}
         spec, dataset = self.config.all_models[cell.model], data[-1].title if data else cell.dataset
         model, own = spec.title, getattr(spec, "titles", {})
-        if getattr(self.config.shifts.get(cell.evaluate_on or ""), "other", None):
+        if data and data[-1].loader.startswith("selgap.data.others:"):  # it names only what it adds
             dataset = " ".join(entry.title for entry in data)
         return {
             "dataset": own.get(cell.dataset, dataset),

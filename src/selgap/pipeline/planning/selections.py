@@ -1,11 +1,12 @@
 """Refusing a metric or a split that no job would give, before anything is trained."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from itertools import product
 from pathlib import Path
 
-from selgap.analysis.metrics import measured_by, resampled_by
+from selgap.analysis.metrics import measured_by, metric, resampled_by
 from selgap.errors import InputError
 from selgap.pipeline.config.schema import (
     Config,
@@ -31,6 +32,11 @@ def check_table(config: Config, name: str, table: TableConfig) -> None:
     columns = [*table.metrics, *(f"{change}_change" for change in table.changes), *_FURTHER_COLUMNS]
     for column in (column for column in table.drop if column not in columns):
         raise InputError(f"`drop` names `{column}`, but {place} has only: {', '.join(columns)}.")
+    titles = ["Data", "Rows", "Model", "Method", "Size", "Seeds", "Cost"]
+    for key in dict.fromkeys([*table.metrics, *(table.changes if table.against else ())]):
+        if (title := (config.metrics.get(key) or metric(key)).title) in titles:
+            raise InputError(f"In {place}, two columns are called `{title}`. Retitle `{key}`.")
+        titles.append(title)
     if not set(table.metrics) - set(table.drop):
         raise InputError(f"`drop` leaves {place} without a metric. Keep one.")
 
@@ -50,6 +56,8 @@ def _require(wanted: list[str], known: list[str], place: str) -> None:
         hint = suggestion(name, known)
         if stages and name not in measured_by("decompose"):
             hint = f"It needs `of: {stages[0]}`."
+        elif name in measured_by("decompose"):
+            hint = "It is not measured here, or its change has no paired interval."
         raise InputError(f"Unknown metric `{name}` in {place}. {hint} Known: {', '.join(known)}.")
 
 
@@ -97,7 +105,8 @@ def _possible_splits(config: Config, cell: Cell) -> set[str] | None:
         path = spec.source and config.sources[spec.source].path
         if not (path and (folder := Path(path).expanduser()).exists()):
             return None
-        return known | {own.name.partition(".")[0].casefold() for own in folder.glob("*")}
+        folders = {re.sub(r"\W+", "_", own.name.casefold()) for own in folder.glob("*/")}
+        return known | folders | {own.name.partition(".")[0].casefold() for own in folder.glob("*")}
     return known | {name for entry in _relatives(config, spec) for name in entry.split_titles}
 
 

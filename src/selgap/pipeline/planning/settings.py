@@ -74,6 +74,7 @@ class Derive:
     loader: str
     options: Json
     of_dataset: bool = False  # the loader is a dataset's, and knows nothing of the base
+    leave_out: list[str] = field(default_factory=list)  # such a loader's classes that are outside
 
 
 @dataclass(frozen=True)

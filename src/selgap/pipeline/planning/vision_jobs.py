@@ -75,7 +75,12 @@ class VisionJobs:
             options = {"test_share": 1} | options
         return self.graph.add(
             f"{dataset}-{name}",
-            Derive(spec.loader, options, of_dataset),
+            Derive(
+                spec.loader,
+                options,
+                of_dataset,
+                self.config.datasets[dataset].leave_out * of_dataset,
+            ),
             [spec.loader],
             Hints(dataset),
             source=self.graph.download(spec.source),

@@ -153,7 +153,7 @@ def lacks_a_split(prepared: Path, source: Path, selected: set[str]) -> bool:
     receipt, header = receipts.read(prepared), prepared / "data/dataset.json"
     if not receipt or "copies" in receipt.facts or not header.exists():
         return False
-    further = {own.name.casefold() for own in source.glob("*/")} - _SPLITS
+    further = {re.sub(r"\W+", "_", own.name.casefold()) for own in source.glob("*/")} - _SPLITS
     return bool(selected & further - {*read_json("dataset", header)["splits"]})
 
 

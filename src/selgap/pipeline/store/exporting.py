@@ -98,7 +98,8 @@ def _finished(
         path, expected = job.folder / name, (receipt.files or {}).get(name)
         if receipt.files is not None and not expected:
             continue  # the user put it there
-        if lighten and job.stage == "predict" and (lighter := lighten(path)):
+        is_rows = job.stage == "predict" and path.suffix == ".npz"
+        if lighten and is_rows and (lighter := lighten(path)):
             files[name] = _add(archive, lighter, path)
             receipt = replace(receipt, without_features=True)
             continue
