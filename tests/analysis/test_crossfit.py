@@ -44,11 +44,13 @@ def test_five_folds_by_id_whatever_the_model_and_the_order():
     assert fitted_for(other, other) == seen
 
 
-def test_a_corrupted_copy_takes_its_originals_fold_and_a_new_row_all_folds():
+def test_a_corrupted_copy_takes_its_originals_fold_and_a_new_split_all_folds():
     known, shifted = rows_of(200), rows_of(100, seed=1, first_id=150)
     own, seen = fitted_for(known, known), fitted_for(known, shifted)
     assert all(seen[row] == own[row] for row in range(150, 200))
-    assert all(seen[row] == set(range(200)) for row in range(200, 250))
+    assert {frozenset(seen[row]) for row in range(200, 250)} == set(map(frozenset, own.values()))
+    new = fitted_for(known, rows_of(50, seed=1, first_id=200))
+    assert all(others == set(range(200)) for others in new.values())
 
 
 def test_copies_of_a_row_and_rows_without_a_class_are_never_fitted_on():

@@ -1,5 +1,6 @@
 """Fitted scores, imported models and unseen classes, through the workflow."""
 
+import json
 from os.path import getmtime
 
 import numpy as np
@@ -119,12 +120,9 @@ def test_an_imported_model_joins_where_its_files_allow(table):
 
 
 def test_without_validation_rows_each_temperature_is_fitted_to_the_other_folds(project, table):
-    before, after = (  # the first of each, since another test edits the file
-        Predictions.load(
-            min(project.folder.glob(f"runs/{stage}/theirs-bare-*/test.npz"), key=getmtime)
-        )
-        for stage in ("read", "calibrate")
-    )
+    first = min(project.folder.glob("runs/calibrate/theirs-bare-*"), key=getmtime)  # others edit it
+    source = json.loads((first / "receipt.json").read_text())["inputs"]["member0"]
+    before, after = (Predictions.load(own / "test.npz") for own in (project.folder / source, first))
     used = np.ptp(before.logits, axis=1) / np.ptp(after.logits, axis=1)
     folds = {tuple(np.isclose(used, own, rtol=1e-6)) for own in used}
     assert len(folds) == 5

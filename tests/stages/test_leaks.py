@@ -7,7 +7,7 @@ import pytest
 
 from selgap.data.dataset import Dataset, numbered_split
 from selgap.pipeline.planning.settings import Calibrate, Decompose, PredictLoss, Train
-from selgap.pipeline.results import Result
+from selgap.pipeline.results import LAST_LAYER, Result
 from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions
 from selgap.runtime.records import Network, Objective, PredictorRecipe, Recipe
@@ -55,7 +55,16 @@ def test_fitted_scores(is_fitted, monkeypatch, name):
     )
     settings = Decompose("test", "", 10, 20, False, True, METHODS[name].fit, METHODS[name].options)
     job = Job("job", settings, inputs={"predictions": "rows", "validation": "rows"})
-    assert is_fitted(lambda: decompose.run(job) or judged[-1]) == (name != "knn")
+    if METHODS[name].last_layer:
+        job.inputs["last_layer"] = "."
+
+    def scores():
+        rows = Predictions.load(Path("rows/test.npz"))
+        np.save(LAST_LAYER, np.eye(rows.logits.shape[1], rows.features.shape[1] + 1))
+        decompose.run(job)
+        return judged[-1]
+
+    assert is_fitted(scores) == (name not in ("knn", "vim", "react"))  # these read no labels
 
 
 @pytest.mark.parametrize("name", [name for name, method in METHODS.items() if method.calibrator])

@@ -170,7 +170,7 @@ def test_neighbours_are_training_rows(project, table):
         known = Predictions.load(project.one(f"runs/predict/*entropy-seed{seed}-train-*/train.npz"))
         rows = predictions(project, seed=seed)
         a, b = (r.features / np.linalg.norm(r.features, axis=1)[:, None] for r in (known, rows))
-        distances = NearestNeighbors(n_neighbors=10).fit(a.astype(float)).kneighbors(b)[0][:, -1]
+        distances = NearestNeighbors(n_neighbors=50).fit(a.astype(float)).kneighbors(b)[0][:, -1]
         gaps.append(selgap.evaluate(-distances, rows.correct).eaurc)
     assert value(table, "mlp", "knn", "eaurc") == approx(np.mean(gaps), abs=1e-3)
 

@@ -167,7 +167,7 @@ def test_a_mixed_row_s_target_is_what_it_shows(names):
 def test_mixup_blends_vectors_and_the_others_need_images():
     mixed, shares = augmentations.mixup(augmentations.unmixed(VECTORS), alpha=4.0)
     torch.testing.assert_close(mixed, shares[0] * VECTORS + shares[1] * VECTORS.roll(1, 0))
-    with pytest.raises(NotApplicableError, match="vectors"):
+    with pytest.raises(NotApplicableError, match="changes images"):
         augmentations.cutmix(augmentations.unmixed(VECTORS), alpha=1.0)
 
 
