@@ -170,6 +170,25 @@ def test_long_and_hard_documents_do_not_break_the_rate_over_all_rows(promises):
     assert np.mean(coverage) > 0.3 / len(promises)
 
 
+def test_the_certifying_labels_never_decide_between_close_scores():
+    rng = np.random.default_rng(0)
+    confidence = rng.random(600)
+    rows = {"confidence": confidence, "correct": rng.random(600) < 0.5 + confidence / 2}
+    close = {name: confidence + rng.normal(0, 0.02, 600) for name in "abcdef"}
+    request = Request([rows | close], Layout(score=tuple(close)), flags_of({"risk": 0.2}))
+    reading = readings(request, [sheet_of(rows | close, "data")])[0]
+    first = certifying.certified(reading, request, None)
+    for _ in range(6):
+        labels = reading.rows.labels.copy()
+        labels[first.rows] = (
+            rng.random(len(first.rows)) > 0.5 + reading.rows.confidence[first.rows] / 2
+        )
+        other = certifying.certified(
+            replace(reading, rows=replace(reading.rows, labels=labels)), request, None
+        )
+        assert (other.score, other.parameters) == (first.score, first.parameters)
+
+
 def test_the_score_is_chosen_without_the_certifying_rows():
     # On the certifying rows `mine` is perfect, and on the others it is noise.
     rng = np.random.default_rng(0)
