@@ -78,7 +78,6 @@ def serve_all(server, scratch):
             "arc": origins("arc.zip", "unpack_arc"),
             "mmlu": origins("data.tar"),
             "mmlu_redux": origins(redux),
-            "xquad": {"origins": []},
             "nq_open": origins(nq_open.name) | {"files": {nq_open.name: mini.checksum(nq_open)}},
         },
         "questions": {

@@ -79,10 +79,10 @@ PAPER = config(SMALL).presets["paper"]
 def paper(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("sources")
     with Server(tmp_path_factory.mktemp("served")) as server:
+        nowhere = {"sources": {name: {"origins": []} for name in config().sources}}
         vision = {"sources": mini.serve_all(server, scratch, config().sources)}
-        project = Project(
-            tmp_path_factory.mktemp("paper"), SMALL, vision, tiny.serve_all(server, scratch)
-        )
+        language = tiny.serve_all(server, scratch)
+        project = Project(tmp_path_factory.mktemp("paper"), SMALL, nowhere, vision, language)
         sources = config(project.settings).sources.values()
         assert all(
             url.startswith(server.url) for s in sources for o in s.origins for url in o.downloads

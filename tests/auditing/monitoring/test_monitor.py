@@ -203,14 +203,13 @@ def normal_policy(rng, rows):
 
 @pytest.mark.slow
 def test_daily_looks_say_shifted_in_few_years_without_a_shift():
-    rng, alarms = np.random.default_rng(0), 0
+    rng, alarms = np.random.default_rng(0), []
     for _ in range(300):
-        policy = normal_policy(rng, 2000)
-        year = days(policy, rng, 200)
-        alarms += any(
-            latest(policy, year[:day]).shifted for day in (1, 2, 4, 8, 16, 32, 64, 128, 365)
-        )
-    assert alarms <= 0.05 * 300
+        if (policy := normal_policy(rng, 2000)).threshold is None:
+            continue
+        year, looks = days(policy, rng, 200), (1, 2, 4, 8, 16, 32, 64, 128, 365)
+        alarms.append(any(latest(policy, year[:day]).shifted for day in looks))
+    assert len(alarms) > 270 and np.mean(alarms) <= 0.05
 
 
 def test_a_fall_from_17_to_14_percent_is_found():
