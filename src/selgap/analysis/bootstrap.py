@@ -121,9 +121,11 @@ def weights(ids: Array, draws: int, population: Array | None = None) -> Iterator
     digest = hashlib.sha256("\n".join(map(str, population.tolist())).encode()).digest()
     source = np.random.PCG64(int.from_bytes(digest[:8]))
     step = max(1, _BLOCK_ENTRIES // max(len(population), len(ids)) // 4) * 4
-    is_small = len(np.unique(places)) < 50
+    is_small = np.count_nonzero(np.bincount(places)) < 50
+    in_order = np.array_equal(places, np.arange(len(population)))
     for done in range(0, draws, step):
-        bits = source.random_raw((len(population), step // 4)).take(places, axis=0)
+        bits = source.random_raw((len(population), step // 4))
+        bits = bits if in_order else bits.take(places, axis=0)
         block = _POISSON.take(bits.view(np.uint16)[:, : draws - done])
         if is_small:  # a sample can miss a few rows altogether
             block[:, ~block.any(axis=0)] = 1
@@ -142,12 +144,13 @@ def area_draws(scores: Array, correct: Array, blocks: Iterable[Array]) -> dict[s
     place = marks.searchsorted(-scores)
     on_mark = place != marks.searchsorted(-scores, "right")
     # Each error's score has three cells: the correct rows just above it, those at it, its errors.
-    tally = _tally(3 * place + on_mark + ~correct, np.ones(len(scores), np.int32), 3 * len(marks))
+    kind = np.where(place < len(marks), on_mark * 1 + ~correct, 2)
+    tally = _tally(kind * len(marks) + place, np.ones(len(scores), np.int32), 3 * len(marks))
 
     def of_block(block: Array) -> dict[str, Array]:
-        counts = (tally @ block).astype(np.int64)
-        clear, tied, wrong = counts[:-1:3], counts[1::3], counts[2::3]
-        so_far = (clear + tied).cumsum(axis=0)
+        counts = tally @ block
+        clear, tied, wrong = np.split(counts[:-1], 3)
+        so_far = (clear + tied).cumsum(axis=0, dtype=np.int32)
         return areas(so_far - tied, tied, wrong, so_far[-1:].sum(axis=0) + counts[-1])
 
     return by_name(map(of_block, blocks))

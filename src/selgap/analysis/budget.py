@@ -67,7 +67,8 @@ def decompose(
     Returns
     -------
     Budget
-        Each term's `curves` and `areas`. From votes, `bounds` also brackets each term's bias.
+        Each term's `areas`, and its `curves` over `coverage`. From votes, `bounds` also brackets
+        each term's bias.
 
     References
     ----------

@@ -81,6 +81,7 @@ def evaluate(scores: ArrayLike, correct: ArrayLike) -> Evaluation:
     Evaluation
         The `accuracy`, the `curve`, and the areas `aurc`, `eaurc`, `naurc`, `augrc`, `auroc` and
         `aupr`. `eaurc` is the area of the gap to the oracle, and is 0 for a perfect ranking.
+        The curve has the arrays `coverage`, `accuracy`, `oracle` and `gap`.
 
     References
     ----------
@@ -127,24 +128,23 @@ def areas(above: Array, tied: Array, wrong: Array, hits: Array) -> dict[str, Arr
     errors = wrong.sum(axis=0)
     rows = hits + errors
     harmonic = np.append(0, np.cumsum(1 / np.arange(1, rows.max() + 1)))
-    wrong_so_far = wrong.cumsum(axis=0)
-    size = tied + wrong
-    end = above + tied + wrong_so_far
-    start = end - size
+    wrong_above = wrong.cumsum(axis=0, dtype=wrong.dtype) - wrong
+    start, size, weights = (above + wrong_above).astype(np.intp), tied + wrong, wrong.astype(float)
 
     def over_errors(values: Array) -> Array:
-        return np.einsum("i...,i...->...", wrong, values)
+        return np.einsum("i...,i...->...", weights, values)
 
     with np.errstate(divide="ignore", invalid="ignore"):
         # An error in place p adds 1/k to the risk at each k from p, and p is uniform in its tie.
-        at_end = harmonic[end]
-        passed = at_end + start * (at_end - harmonic[start]) / np.maximum(size, 1)
+        summed = harmonic * np.arange(len(harmonic))
+        passed = summed.take(start + size) - summed.take(start)
+        passed /= np.maximum(size, 1)
         aurc = (errors * (harmonic[rows] + 1) - over_errors(passed)) / rows
         best = (errors - hits * (harmonic[rows] - harmonic[hits])) / rows
         auroc = over_errors(2 * above + tied) / (2 * hits * errors)
         mixed, accuracy = hits * errors > 0, hits / rows
         eaurc = np.where(mixed & (auroc < 1), np.maximum(aurc - best, 0), 0)
-        precision = (errors - wrong_so_far + wrong) / np.maximum(rows - start, 1)
+        precision = (errors.astype(wrong.dtype) - wrong_above) / np.maximum(rows - start, 1)
         misranked = np.where(mixed, 1 - auroc, 0) * accuracy * (1 - accuracy)
         return {
             "accuracy": accuracy,
