@@ -553,6 +553,8 @@ methods:
   faster_swa_sam_tta10:
     {title: "Faster rate, SWA, SAM, 10 views", training: *faster_swa_sam, prediction: [tta10]}
   recommended: {title: Recommended, training: *faster_swa, prediction: [tta10]}
+  recommended_2: {title: "Recommended, 2 views", training: *faster_swa, prediction: [tta2]}
+  recommended_1: {title: "Recommended, 1 view", training: *faster_swa}
 
 # These come beside the built-in ones, and are measured only where a table or a claim names them.
 metrics:

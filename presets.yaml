@@ -313,8 +313,8 @@ presets:
     description: >-
       The SimpleCNN columns of the paper's tables 1 and 2 at full size, on a CPU. Our copy of
       CIFAR-100 has 123 images in another order.
-    fewer_seeds: {sat: 3, recommended: 2}
-    fewer_seeds_on: {cifar100_copy_all: {sat: 2, recommended: 1}}
+    fewer_seeds: {sat: 3, recommended: 2, recommended_2: 2, recommended_1: 2}
+    fewer_seeds_on: {cifar100_copy_all: {sat: 2, recommended: 1, recommended_2: 1, recommended_1: 1}}
     figures:
       figure5:
         caption: *methods_caption
@@ -338,12 +338,14 @@ presets:
             methods: [msp, temp, max_logit, margin, entropy, energy, p_norm, knn, mahalanobis, head,
                       confidnet, dynamics, learned_final, learned, with_tta10]
       recommended:
-        caption: The methods that need one training, beside one plain model (MSP) and the ensemble (DE).
+        caption: >-
+          The methods that need one training, beside one plain model (MSP) and the ensemble (DE).
+          Recommended takes ten views of each image, unless its name says otherwise.
         metrics: [accuracy, aurc, eaurc]
         against: [msp, de]
         changes: [eaurc, aurc, accuracy]
         drop: [aurc_change, accuracy_change]
-        select: [{<<: *both, methods: [recommended, with_tta10, learned]}]
+        select: [{<<: *both, methods: [recommended, recommended_2, recommended_1, with_tta10, learned]}]
       budget: {<<: *budget, select: [*both]}
     claims:
       temperature_ece: [*both]
@@ -367,7 +369,7 @@ presets:
       remedies: &remedies_figure
         caption: >-
           What each remedy changes, with 95% intervals, from one plain model (MSP) and from the
-          ensemble of five (DE). In parentheses: its cost in trainings, and in forward passes a row.
+          ensemble of five (DE). In parentheses: its cost in trainings, and in forward passes per row.
         changes_of: remedies
       training:
         caption: >-
@@ -605,7 +607,7 @@ presets:
       figure3:
         caption: >-
           Label noise. Held-out training images are ranked by their annotators' errors, and judged by
-          the clean label. CIFAR-100N has one vote an image, so its noisiest 10% and 25% are draws
+          the clean label. CIFAR-100N has one vote per image, so its noisiest 10% and 25% are draws
           from one tied pool.
         rows:
           - - {plot: boundary, each: datasets, datasets: [moons_010, moons_033, moons_066, moons_150],
