@@ -165,7 +165,7 @@ def test_tables(paper, name):
 
 def test_every_claim_gets_a_verdict(paper):
     rows = paper.table("paper", "claims")
-    assert {row["claim"] for row in rows} == set("123456789")
+    assert {row["claim"] for row in rows} == {str(number) for number in range(1, 11)}
     assert {row["verdict"] for row in rows} <= {"holds", "fails", "undecided"}
 
 
