@@ -226,3 +226,33 @@ def test_a_long_table():
     assert (findings["accuracy"], len(findings["comparisons"])) == (0.5, 1)
     with pytest.raises(selgap.InputError, match="no row has model=c"):
         read(table, Layout(where=("model=c",)))
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv", "parquet", "frame"])
+@pytest.mark.parametrize("by_span", [False, True])
+def test_references_as_squad_stores_them(tmp_path, form, by_span):
+    texts = ["Lutetia", "Paris"]
+    references = {"text": texts, "answer_start": [0, 9]}
+    if by_span:
+        references = [{"text": text, "answer_start": 3} for text in texts]
+    rows = [{"answer": a, "references": references, "confidence": 0.5} for a in ("paris", "3")]
+    source = frame = pd.DataFrame(rows)
+    if form == "jsonl":
+        source = lines(tmp_path / "a.jsonl", rows)
+    elif form != "frame":
+        getattr(frame, f"to_{form}")(source := tmp_path / f"a.{form}", index=False)
+    assert read(source, Layout()).rows.correct.tolist() == [True, False]
+
+
+def test_references_that_no_answer_matches_are_refused():
+    rows = [{"answer": "Paris", "references": [{"name": "Paris"}], "confidence": 0.5}] * 20
+    with pytest.raises(selgap.InputError, match="no answer is right: the first is 'Paris'"):
+        read(rows, Layout())
+    assert not read(rows, Layout(trust_reading=True)).rows.correct.any()
+
+
+def test_signs_that_carry_meaning_keep_answers_apart():
+    apart = [("C#", "C++"), ("C++", "C"), ("O-", "O+"), ("3:15", "315")]
+    same = [("c++.", "C++"), ("x-ray", "Xray"), ("Blood type O+", "blood type o+!")]
+    rows = [{"answer": a, "references": [b], "confidence": 0.5} for a, b in apart + same]
+    assert read(rows, Layout()).rows.correct.tolist() == [False] * 4 + [True] * 3

@@ -309,3 +309,33 @@ def test_damaged_files_give_a_message_and_never_a_traceback(tmp_path):
             except InputError as error:
                 outcomes.add("named" if str(error).startswith(str(path)) else str(error))
     assert outcomes == {True, "named"}
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_joined_files_repeat_their_header(text, index):
+    parts = (TABLE[:5].to_csv(index=index), TABLE[5:].to_csv(index=index))
+    assert_clean(text(b"".join(part.encode("utf-8-sig") for part in parts)))
+
+
+def test_lists_of_numpys_numbers(text):
+    content = pd.DataFrame({"probs": [list(row) for row in PROBS], "label": LABELS}).to_csv()
+    assert "np.float64(" in content
+    assert_clean(text(content))
+
+
+def test_a_folder_of_parquet_parts(tmp_path):
+    for number, part in enumerate([TABLE[:5], TABLE[:0], TABLE[5:]]):
+        part.to_parquet(tmp_path / f"part-{number}.snappy.parquet", index=False)
+    (tmp_path / "_SUCCESS").touch()
+    assert_clean(read(tmp_path, Layout()))
+    BARE.to_parquet(tmp_path / "part-3.parquet")
+    with pytest.raises(InputError, match="its columns are not those of"):
+        read(tmp_path, Layout())
+
+
+@pytest.mark.parametrize("marker", ["#N/A", "\\N", "NULL", "NA", "?"])
+def test_a_missing_label_is_no_class(text, marker):
+    rows = "label,predicted,confidence\n" + "cat,cat,0.9\ndog,dog,0.8\ncat,dog,0.6\n" * 7
+    with pytest.raises(InputError, match="seems to mark rows without a label"):
+        text(f"{rows}{marker},cat,0.7\n")
+    assert text(f"{rows}{marker},{marker},0.7\n").rows.correct[-1]

@@ -60,15 +60,15 @@ def linked(*groupings: Array) -> Array:
             return first
 
 
-def decimals(values: Array) -> int | None:
-    """To how many decimals they were rounded, if to five or fewer."""
+def decimals(values: Array, most: int = 5) -> int | None:
+    """To how many decimals they were rounded, if to `most` or fewer."""
     values = values[np.isfinite(values)].astype(np.float64)
 
     def fits(places: int) -> bool:
         rounded = values.round(places)
         return bool((abs(values - rounded) <= 1e-12 + 1e-7 * abs(rounded)).all())
 
-    return next(filter(fits, range(6))) if fits(5) else None
+    return next(filter(fits, range(most + 1))) if fits(most) else None
 
 
 def _free_values(table: Array, is_log: bool) -> Array:

@@ -278,10 +278,12 @@ def audited(files: Sequence[Source], keywords: Mapping[str, Any]) -> tuple[Audit
     result = Audit(findings, policies, inputs)
     if out is None:
         return result, []
-    if not result._written and (earlier := Path(out, "policy.json")).exists():
+    found = {*Path(out).glob("policy.json"), *Path(out).glob("policy-[0-9]*.json")}
+    if earlier := sorted(found - {*_outputs(Path(out), len(result._written), inputs)}):
         cause = "failed a requirement" if policies else "certified no policy"
-        warning = f"{earlier} is from an earlier audit. This one {cause}."
-        result = Audit(replace(findings, warnings=[*findings.warnings, warning]), policies, inputs)
+        cause = "has fewer models" if result._written else cause
+        warnings = [f"{path} is from an earlier audit. This one {cause}." for path in earlier]
+        result = Audit(replace(findings, warnings=findings.warnings + warnings), policies, inputs)
     return result, result.save(out)
 
 

@@ -175,7 +175,8 @@ def _warnings(reading: Reading, own: Measurement) -> Iterator[str]:
         )
     if (counts := own.areas["eaurc"]).rarer < FEWEST_ERRORS:
         outcome = "wrong" if counts.rarer == counts.errors else "right"
+        rows = "row is" if round(counts.rarer) == 1 else "rows are"
         yield (
-            f"Only {counts.rarer:.0f} distinct rows are {outcome}. From fewer than "
+            f"Only {counts.rarer:.0f} distinct {rows} {outcome}. From fewer than "
             f"{FEWEST_ERRORS}, no interval for a difference is reliable, so none is given."
         )

@@ -76,7 +76,7 @@ def main() -> None:
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer's usage errors have no public class
             raise
-        _fail(f"{error.format_message()} See --help.")
+        _fail(f"{error.format_message().rstrip('.')}. See --help.")
 
 
 def _fail(message: str, *notes: str) -> NoReturn:

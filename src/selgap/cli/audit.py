@@ -4,15 +4,17 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, BadParameter, Exit, Option
 
 from selgap.auditing.decisions.kinds import COVERAGE, KINDS, MISS, PRECISION, RISK, PromiseKind
 from selgap.cli import reading
+from selgap.cli.options import share
 from selgap.errors import InputError
 
 
 def _promise(text: str, *names: str, metavar: str | None = "SHARE") -> Any:
-    return Option(*names, help=text, metavar=metavar, rich_help_panel="Promises to certify")
+    parser, panel = share if metavar == "SHARE" else None, "Promises to certify"
+    return Option(*names, help=text, metavar=metavar, parser=parser, rich_help_panel=panel)
 
 
 def _of_kind(kind: PromiseKind) -> Any:
@@ -139,10 +141,10 @@ def audit(
 def _by_class(flag: str, pairs: list[str] | None) -> dict[str, float]:
     limits: dict[str, float] = {}
     for pair in pairs or ():
-        name, _, share = pair.rpartition("=")
+        name, _, text = pair.rpartition("=")
         try:
-            limit = float(share.rstrip("%")) / (100 if share.endswith("%") else 1)
-        except ValueError:
+            limit = share(text)
+        except BadParameter:
             name = ""
         if not name.strip():
             raise InputError(f"{flag} is {pair!r}. Give a class and a share, as in fraud=0.05.")

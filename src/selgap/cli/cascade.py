@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from selgap.auditing.decisions.kinds import REGRET, RISK
 from selgap.cli import reading
+from selgap.cli.options import share
 
 
 def cascade(
@@ -20,8 +21,8 @@ def cascade(
     review_cost: Annotated[
         float | None, Option(metavar="COST", help="A person's, for --risk.")
     ] = None,
-    risk: Annotated[float | None, Option(metavar="SHARE", help=RISK.help)] = None,
-    regret: Annotated[float | None, Option(metavar="SHARE", help=REGRET.help)] = None,
+    risk: Annotated[float | None, Option(metavar="SHARE", parser=share, help=RISK.help)] = None,
+    regret: Annotated[float | None, Option(metavar="SHARE", parser=share, help=REGRET.help)] = None,
     delta: Annotated[
         float, Option(metavar="SHARE", help="The chance that the promise fails.")
     ] = 0.1,

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Exit, Option
 
 from selgap.cli import reading
+from selgap.cli.options import share
 from selgap.errors import InputError, printable
 
 PolicyFile = Annotated[Path, Argument(help="The policy.json that an audit or a cascade wrote.")]
@@ -43,7 +44,9 @@ def apply(
     spot_check: Annotated[
         float | None,
         Option(
-            metavar="SHARE", help="Mark this share of rows at random, to be labelled for `monitor`."
+            metavar="SHARE",
+            parser=share,
+            help="Mark this share of rows at random, to be labelled for `monitor`.",
         ),
     ] = None,
     witness: Annotated[
@@ -93,6 +96,8 @@ def apply(
             f"When it was certified, the policy accepted {loaded.guarantee['coverage']:.1%}."
         )
     lines += [f"Marked {table['spot_check'].sum():,} rows to be labelled."] if spot_check else []
+    if checks := applied.goes_on.sum() - decisions["next"]:
+        lines.append(f"To be checked, {checks:,} answered rows need the last tier's answer too.")
     lines += [f"Deferred {n:,} rows that have {why}." for why, n in reasons.items()]
     print(*map(printable, lines), sep="\n", file=sys.stderr)
     if not tier and (shift := watch.shift_in(loaded, applied)):

@@ -1,4 +1,4 @@
-"""`--config` and `--configfile`, as Snakemake takes them, for the commands that plan a study."""
+"""Options that several commands take: shares, and Snakemake's `--config` and `--configfile`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -20,6 +20,14 @@ Files = Annotated[
         "--configfile", metavar="FILE ...", help="The same config files that you gave the run."
     ),
 ]
+
+
+def share(text: str | float) -> float:
+    """`0.02` or `2%`."""
+    try:
+        return float(str(text).removesuffix("%")) / (100 if str(text).endswith("%") else 1)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is no share, such as 0.02 or 2%") from None
 
 
 def spread(arguments: list[str]) -> list[str]:

@@ -132,6 +132,7 @@ def _shape(roles: Roles, scores: list[str]) -> tuple[Shape, str | None, dict[str
     if not ((answer := roles.find("predicted")) and (references := references or label)):
         sheet.ask("judging needs an answer and its references. Give --predicted and --label.")
     correct = judging.judge(sheet, answer, references, layout.judge or judging.DEFAULT)
+    objections.check_answers(roles, correct, answer, references)
     return (
         shapes.flagged(correct, *shapes.confidence(roles)),
         None,

@@ -17,7 +17,7 @@ from selgap.errors import InputError
 from selgap.predictions import Predictions
 from selgap.readers.columns import classes, names
 from selgap.readers.columns.layout import Roles
-from selgap.readers.formats.sheet import Flags
+from selgap.readers.formats.sheet import BLANKS, Flags
 from selgap.readers.reading import Reading
 
 _OVERRIDE = "If the file is as it should be, give --trust-reading."
@@ -39,6 +39,16 @@ def check(roles: Roles, reading: Reading, label: str | None, is_label_flagged: b
         found += [_against_label(roles, reading, str(label), is_label_flagged), _mixed_up(reading)]
     for message, *offers in (objection for own in found for objection in own):
         roles.sheet.ask(f"{message} {_OVERRIDE}", *filter(None, offers))
+
+
+def check_answers(roles: Roles, correct: Array, answer: str, references: str) -> None:
+    if len(correct) >= _FEWEST_ROWS and not (correct.any() or roles.layout.trust_reading):
+        given, known = (roles.sheet.cells(name)[0] for name in (answer, references))
+        roles.sheet.fail(
+            f"no answer is right: the first is {given!r:.80}, and its references are "
+            f"{known!r:.80}. Give each row its own references as plain texts, or choose another "
+            f"--judge. {_OVERRIDE}"
+        )
 
 
 def check_labels(reading: Reading) -> None:
@@ -241,14 +251,18 @@ def _against_confidence(roles: Roles, reading: Reading) -> Iterator[Objection]:
         np.bincount(own[own >= 0], minlength=len(reading.classes))
         for own in (rows.labels, rows.answers)
     )
-    for place in np.flatnonzero((labelled >= _FEWEST_OF_A_CLASS) & (predicted == 0)):
-        if (classes.whole(label := reading.classes[place]) or 0) < 0 and len(predicted) > 2:
+    for place in np.flatnonzero((labelled > 0) & (predicted == 0)):
+        label, is_common = reading.classes[place], labelled[place] >= _FEWEST_OF_A_CLASS
+        is_negative = (classes.whole(label) or 0) < 0 and len(predicted) > 2
+        if label.lower() in BLANKS or (is_common and is_negative):
             yield (
                 f"the label `{label}` is never predicted, and seems to mark rows without a label. "
-                f"Remove those rows, or if they belong to no class, give --outside {label}.",
+                f"Remove those rows, or if they belong to no class, give --outside "
+                f"{shlex.quote(label)}.",
             )
         usual = (counts := np.bincount(rows.answers[rows.labels == place])).argmax()
-        if not labelled[usual] and counts[usual] > max(labelled[place], predicted[usual]) / 2:
+        is_mutual = counts[usual] > max(labelled[place], predicted[usual]) / 2
+        if is_common and is_mutual and not labelled[usual]:
             guess = reading.classes[usual]
             yield (
                 f"the label `{label}` is never predicted, and its rows get `{guess}`, which is "

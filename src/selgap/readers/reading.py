@@ -89,7 +89,8 @@ class Reading:
     @property
     def decimals(self) -> int | None:
         """To how many the file's values were rounded, judging by its first rows."""
-        return decimals(self.first_values)
+        values = self.first_values  # in a few rows, six decimals can be chance
+        return decimals(values, 6 if len(values) >= 20 else 5)
 
     @property
     def first_values(self) -> Array:

@@ -209,7 +209,8 @@ def test_daily_looks_say_shifted_in_few_years_without_a_shift():
             continue
         year, looks = days(policy, rng, 200), (1, 2, 4, 8, 16, 32, 64, 128, 365)
         alarms.append(any(latest(policy, year[:day]).shifted for day in looks))
-    assert len(alarms) > 270 and np.mean(alarms) <= 0.05
+    assert len(alarms) > 270
+    assert np.mean(alarms) <= 0.05
 
 
 def test_a_fall_from_17_to_14_percent_is_found():

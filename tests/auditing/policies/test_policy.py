@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.special import softmax
 
 import selgap as library
 from selgap import InputError, Policy, evaluate
@@ -288,3 +289,27 @@ def test_an_audit_never_overwrites_its_input():
 def test_an_earlier_policy_is_mentioned_in_the_json():
     certified(frame(200))
     assert "from an earlier audit" in audit("a.csv", "--out", "selgap-audit")["warnings"][-1]
+
+
+def test_the_policy_of_an_earlier_rival_is_mentioned():
+    certified(frame(200), saved(frame(200), "b.csv"))
+    warnings = audit("a.csv", "--risk", "10%")["warnings"]
+    assert [text.split()[0] for text in warnings if "earlier audit" in text] == [
+        "selgap-audit/policy-2.json"
+    ]
+    assert Policy.load(POLICY).guarantee["risk"] == 0.1
+
+
+def test_six_decimals_are_remembered_or_else_named_as_the_cause_of_a_shift():
+    def exact(seed, scale):
+        logits, labels = model(4000, seed, scale)
+        return pd.DataFrame(softmax(logits, axis=1)).add_prefix("prob_").assign(label=labels)
+
+    old, new = exact(0, 12), exact(1, 12)
+    certified(old, risk=0.05)
+    assert "differ" not in applied(new)[1]
+    assert "The cause may be rounding" in applied(new.round(6))[1]
+    assert "rounding" not in (said := applied(exact(1, 3))[1])
+    assert "differ" in said
+    certified(old.round(6), risk=0.05)
+    assert "differ" not in applied(new)[1] + applied(new.round(6))[1]

@@ -39,6 +39,8 @@ def _decision(findings: Findings) -> Iterator[str]:
     yield from ["", "Decision", *wrapped(decision.in_counts(findings))]
     if (counts := decision.counts(findings, _MOST_ROWS)).rows:
         yield from (f"  {line}" for line in to_plain_lines(counts))
+        if len(findings.decision.by_class) > _MOST_ROWS:
+            yield from wrapped(counts.caption)
     for promise in decision.promises(findings):
         yield from wrapped(promise, "  - ")
     yield from wrapped(" ".join([*decision.terms(findings), decision.rule(findings) or ""]))

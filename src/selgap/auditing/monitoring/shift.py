@@ -52,10 +52,19 @@ def latest(policy: Policy, batches: Sequence[MonitoredBatch], least: float = 0) 
     scores = np.concatenate([batch.cases.ranking for batch in recent])
     certified = policy.guarantee if group is None else (policy.by_group or {})[group]
     ks, ks_p = distance(policy, scores) if group is None else (None, None)
-    share = float(accepted.mean())
+    shares_of_rows = float(accepted.mean()), certified["coverage"]
+    saturated = _saturated(np.array(policy.sketch), scores)
     return ShiftTest(
-        span, group, len(accepted), share, certified["coverage"], ks, ks_p, bool(excess >= 0)
+        span, group, len(accepted), *shares_of_rows, ks, ks_p, saturated, bool(excess >= 0)
     )
+
+
+def _saturated(known: Array, scores: Array) -> float:
+    """Rounding turns the surest rows' probabilities into 0 and 1, and so gives them one score."""
+    if not len(known) or (top := scores.max()) < known[-1]:
+        return 0.0
+    tied = np.isclose(scores, top, 1e-9, 0).sum() - 1
+    return max(float(tied / len(scores) - np.isclose(known, top, 1e-9, 0).mean()), 0.0)
 
 
 def distance(policy: Policy, scores: Array) -> tuple[float | None, float | None]:

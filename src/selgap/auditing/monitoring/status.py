@@ -12,7 +12,10 @@ Verdict = Literal["steady", "unchecked", "shifted", "violated"]
 
 @dataclass(frozen=True)
 class ShiftTest:
-    """The latest so many `batches` beside the certifying rows. Without stored scores, no `ks`."""
+    """The latest so many `batches` beside the certifying rows. Without stored scores, no `ks`.
+
+    `saturated_share` is the share of their rows that tie at a top score, where those did not.
+    """
 
     batches: int
     group: str | None
@@ -21,6 +24,7 @@ class ShiftTest:
     certified_share: float
     ks: float | None
     ks_p: float | None
+    saturated_share: float
     shifted: bool
 
 

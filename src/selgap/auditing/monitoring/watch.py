@@ -164,20 +164,26 @@ def _verdict(
             f"{place}: {unchecked[0].text} Mark a random sample with `selgap apply --spot-check`, "
             "and label it."
         )
-    text = "Nothing shows, beyond chance, that a promise is broken. That is no proof that all hold."
-    if watched:
-        worst = max(watched, key=lambda own: own.unnoticed / own.allowed)
-        text += (
-            f" For `{worst.flag}`, the {worst.recent:,} recent checks could have missed a rate of "
-            f"failures as high as {worst.unnoticed:.1%}."
-        )
-    return "steady", text
+    if not watched:
+        return "steady", "No shift shows. This policy has no promise to check."
+    worst = max(watched, key=lambda own: own.unnoticed / own.allowed)
+    return "steady", (
+        "Nothing shows, beyond chance, that a promise is broken. That is no proof that all hold. "
+        f"For `{worst.flag}`, the {worst.recent:,} recent checks could have missed a rate of "
+        f"failures as high as {worst.unnoticed:.1%}."
+    )
 
 
 def _shifted(moved: ShiftTest) -> str:
     span = "the last batch" if moved.batches == 1 else f"the last {moved.batches} batches"
     place = f" of the group `{moved.group}`" if moved.group is not None else ""
     scores = f" The scores' Kolmogorov-Smirnov distance is {moved.ks:.3f}." if moved.ks else ""
+    if moved.saturated_share > 0.02:
+        scores += (
+            f" The cause may be rounding, since {moved.saturated_share:.0%} more of the rows tie "
+            "at the highest score. If so, give the full precision, or audit a file that is rounded "
+            "in the same way."
+        )
     return (
         f"The rows{place} in {span} differ from those that certified the policy. It accepts "
         f"{moved.accepted_share:.1%} of them, against {moved.certified_share:.1%}.{scores} "

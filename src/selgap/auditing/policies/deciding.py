@@ -47,8 +47,8 @@ def decide(
     count, witnessed = expected.members, len(expected.witnesses)
     if witnessed and len(sources) != count + witnessed:
         raise InputError(
-            f"The policy's score needs the predictions of its {witnessed} witnesses too, in the "
-            "order of the audit. Give each with --witness, or in Python as `witness=[...]`."
+            f"The policy's score needs the predictions of its witnesses too ({witnessed}, in the "
+            "order of the audit). Give each with --witness, or in Python as `witness=[...]`."
         )
     if len(sources) != count + witnessed:
         raise InputError(f"The policy takes the predictions of {count} models, not {len(sources)}.")

@@ -136,7 +136,7 @@ def _of_samples(sheet: Sheet, column: str, layout: Layout) -> Derived:
     def meaning(text: object) -> Hashable:
         if layout.judge == "number":
             return judges.meaning(str(text), "number")
-        return judges.normalised(judges.with_numbers_spelt(str(text)))
+        return judges.normalised(judges.with_signs_spelt(str(text)))
 
     cells: list[Any] = [[] if _is_empty(cell) else cell for cell in sheet.cells(column)]
     is_list = [isinstance(cell, list) or str(cell).startswith("[") for cell in cells]

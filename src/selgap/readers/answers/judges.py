@@ -20,6 +20,7 @@ DESCRIPTIONS = {
 _NUMBER = re.compile(
     r"(?:(?<![\w)])-[$€£]?)?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)"
 )
+_SIGNS = {"+": "plus", "++": "plusplus", "#": "sharp", "-": "minus"}
 OF_TOKENS = ("logprob_sum", "logprob_mean", "logprob_min")
 OF_SAMPLES = ("agreement", "negative_semantic_entropy")
 
@@ -38,8 +39,10 @@ def _contains(answer: str, reference: str) -> bool:
     return f" {words} " in f" {normalised(answer)} "
 
 
-def with_numbers_spelt(text: str) -> str:
-    """So that removing punctuation leaves 1.5, -15, 1/5 and 15 apart."""
+def with_signs_spelt(text: str) -> str:
+    """So that removing punctuation leaves 1.5, -15, 1/5, 1:5 and 15 apart, and C++ and C#."""
+    text = re.sub(r"\b(\w\w?)(\+\+?|#|-)(?![\w+#-])", lambda m: m[1] + _SIGNS[m[2]], text)
+    text = re.sub(r"(?<=\d):(?=\d)", "colon", text)
     text = re.sub(r"(?<![\w)])[-\N{MINUS SIGN}](?=\.?\d)", "minus", text)
     return re.sub(r"(?<=\d)/(?=\d)", "over", re.sub(r"(?<![^\W\d])\.(?=\d)", "point", text))
 

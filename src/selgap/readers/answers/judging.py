@@ -18,6 +18,7 @@ from selgap.readers.formats.sheet import Sheet, column_of
 DEFAULT: Judge = "normalised"
 PASS_MARK = 0.5
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_SPANS = re.compile(r"""\[?\s*\{.*['"]answer_start['"]""", re.S)
 _WHOLE = re.compile(r"^(-?\d+)\.0+$")
 _MOST_COMPARED = 20_000
 CUT_OFF = "a cut-off answer"
@@ -100,22 +101,33 @@ def has_text(sheet: Sheet, references: str) -> Array:
 
 
 def texts_in(cell: Any, keep_empty: bool = False) -> list[str]:
-    """A cell holds one text, or a list as JSON or Python writes it."""
-    if isinstance(cell, str) and re.match(r"""\[\s*['"\]]""" + r"|\[" * keep_empty, cell):
+    """A cell holds one text, or a list as JSON or Python writes it, also of SQuAD's spans."""
+    if isinstance(cell, str) and _SPANS.match(cell):
+        load = json.loads if '"answer_start"' in cell else ast.literal_eval
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+            cell = load(cell)
+    elif isinstance(cell, str) and re.match(r"""\[\s*['"\]]""" + r"|\[" * keep_empty, cell):
         try:
             cell = json.loads(cell)
         except (ValueError, RecursionError):
             # One by one: numpy prints a list without commas, and Python would join its texts.
             with suppress(ValueError, SyntaxError):
                 cell = [ast.literal_eval(text) for text in _QUOTED.findall(cell)] or cell
-    texts = ["" if t is None else str(t) for t in (cell if isinstance(cell, list) else [cell])]
-    return [text for text in texts if text or keep_empty]
+    return [text for text in _leaves(cell) if text or keep_empty]
+
+
+def _leaves(cell: Any) -> list[str]:
+    if isinstance(cell, list):
+        return [text for item in cell for text in _leaves(item)]
+    if isinstance(cell, dict) and "text" in cell:
+        return _leaves(cell["text"])
+    return ["" if cell is None else str(cell)]
 
 
 def _verdicts(given: list[Any], known: list[list[str]], rule: str) -> Array:
     def spelt(text: str) -> str:
         text = _WHOLE.sub(r"\1", text)  # pandas writes 10 as 10.0
-        return judges.with_numbers_spelt(text) if rule in ("normalised", "contains") else text
+        return judges.with_signs_spelt(text) if rule in ("normalised", "contains") else text
 
     pairs = zip(map(spelt, map(str, given)), known, strict=True)
     return np.array([judges.is_right(text, [*map(spelt, texts)], rule) for text, texts in pairs])

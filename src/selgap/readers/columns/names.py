@@ -26,7 +26,10 @@ ROLES = {
         "id ids row_id sample_id example_id item_id image_id question_id doc_id uid",
         *("custom_id", "filename", "file", "image", "item", "idx", "index", "unnamed_0"),
     ),
-    "references": ("references reference answers gold_answers reference_answers answers_text", ""),
+    "references": (
+        "references reference answers gold_answers reference_answers answers_text references_text",
+        "",
+    ),
     "logprobs": ("logprobs log_probs token_logprobs token_log_probs logprobs_content", ""),
     "samples": ("samples sampled_answers sampled_responses generations", ""),
     "grade": ("grade judge_grade judge_score f1", ""),

@@ -70,7 +70,7 @@ def read(path: Path) -> Sheet:
     eager = {name for name in header if names.by_class(name) and has_header}
     kept, spans = [np.empty(0, bool)], [np.array([line + 1])]
     for batch in _batches(path, encoding, delimiter, line, header):
-        kept.append(_filled(batch))
+        kept.append(_filled(batch) & ~_repeats(batch) if has_header else _filled(batch))
         spans.append(np.ones(len(batch), int))  # a quoted cell may span several lines
         for name, cells in zip(header, batch.filter(kept[-1]).columns, strict=True):
             if name not in eager:
@@ -160,6 +160,18 @@ def _filled(batch: Any) -> Any:
     if pc.any(blank).as_py():
         blank = reduce(pc.and_, (pc.equal(pc.utf8_trim_whitespace(c), "") for c in batch.columns))
     return ~np.asarray(blank)
+
+
+def _repeats(batch: Any) -> Any:
+    """Which rows repeat the header, as where several files were joined."""
+    same = np.full(len(batch), batch.num_columns > 1)
+    for name, cells in zip(batch.column_names, batch.columns, strict=True):
+        if same.any():
+            own = "" if name.startswith("Unnamed: ") else name
+            same &= np.asarray(
+                pc.equal(pc.utf8_trim(cells, '"\N{ZERO WIDTH NO-BREAK SPACE}# '), own)
+            )
+    return same
 
 
 def _floats(cells: Any) -> Any:

@@ -19,8 +19,9 @@ from selgap.readers.formats.overview import overview
 
 TRUE = ("true", "yes", "y", "t", "1", "correct", "right", "wahr", "vrai", "verdadero")
 FALSE = ("false", "no", "n", "f", "0", "incorrect", "wrong", "falsch", "faux", "falso")
-BLANKS = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "?", "-")
+BLANKS = ("", "nan", "na", "n/a", "#n/a", "#nv", "<na>", "null", "\\n", "none", "?", "-")  # SQL: \N
 _LONGEST_NAME = 300
+_TYPED = r"np\.float\d+\(([^()]*)\)"  # as numpy prints a number within a list
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 
 
@@ -130,7 +131,8 @@ class Sheet:
         name, column = names[0], self.columns[names[0]]
         if not isinstance(column, np.ndarray):
             if not pa.types.is_nested(column.type):
-                bare = pc.utf8_trim(self._strings(name), "[]() \t\r\n")
+                bare = pc.replace_substring_regex(self._strings(name), _TYPED, r"\1")
+                bare = pc.utf8_trim(bare, "[]() \t\r\n")
                 column = pc.split_pattern_regex(bare, r"\s*[,;]\s*|\s+")
             elif not hasattr(column.type, "value_type"):
                 self.fail(f"the column `{name}` must hold lists of numbers, not {column.type}.")
@@ -187,7 +189,10 @@ class Sheet:
     def _flat(self, name: str) -> Any:
         column = self.columns[name]
         if isinstance(column, np.ndarray) or pa.types.is_nested(column.type):
-            self.fail(f"the column `{name}` must hold one value a row, not several.")
+            self.fail(
+                f"the column `{name}` must hold one value a row, not several. If it has one for "
+                f"each class, give --columns {name}."
+            )
         return column
 
     def _strings(self, name: str) -> Any:

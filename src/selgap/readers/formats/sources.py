@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,10 @@ def sheet_of(source: Source, name: str, max_gb: float | None = None, bare: str =
     if isinstance(source, Sheet):
         return source
     if path := path_of(source):
-        return _of_folder(path, max_gb) if path.is_dir() else open_sheet(path, max_gb, bare)
+        if not path.is_dir():
+            return open_sheet(path, max_gb, bare)
+        parts = sorted(path.glob("part[-._]*.parquet"))
+        return _of_parts(path, parts, max_gb) if parts else _of_folder(path, max_gb)
     if isinstance(source, Mapping):
         columns = dict(source)
     elif hasattr(source, "columns"):
@@ -72,6 +76,21 @@ def _cells(values: Any, name: str) -> Any:
     return checks.array(values, name, None)
 
 
+def _of_parts(folder: Path, parts: list[Path], max_gb: float | None) -> Sheet:
+    """One Parquet table in parts, as Spark and Dask write it."""
+    check_size(folder, sum(part.stat().st_size for part in parts), max_gb)
+    sheets = []
+    for part in parts:
+        with suppress(NoRowsError):
+            sheets.append(open_sheet(part, max_gb))
+    if not sheets:
+        raise NoRowsError(folder)
+    if other := next((s for s in sheets if s.columns.keys() != sheets[0].columns.keys()), None):
+        other.fail(f"its columns are not those of {sheets[0].name}. Give one table.")
+    columns = {name: joined([s.columns[name] for s in sheets]) for name in sheets[0].columns}
+    return Sheet(str(folder), columns, [f"Parquet, in {len(parts)} parts."])
+
+
 def _of_folder(folder: Path, max_gb: float | None) -> Sheet:
     """A folder of lm-evaluation-harness logs, with the task as the group."""
     paths: dict[str, Path] = {}
@@ -83,7 +102,8 @@ def _of_folder(folder: Path, max_gb: float | None) -> Sheet:
             )
     if not paths:
         raise InputError(
-            f"{folder}: it holds no samples_*.jsonl of lm-evaluation-harness. Give a file."
+            f"{folder}: it holds no Parquet parts, and no samples_*.jsonl of "
+            "lm-evaluation-harness. Give a file."
         )
     check_size(folder, sum(path.stat().st_size for path in paths.values()), max_gb)
     sheets = {task: open_sheet(path, max_gb) for task, path in paths.items()}
