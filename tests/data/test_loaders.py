@@ -1,6 +1,7 @@
 import pickle
 from collections import Counter
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -201,3 +202,18 @@ def test_a_loaders_mistakes_are_named(tmp_path):
             Dataset(["a", "b"], {"train": numbered_split("x", inputs, np.array(labels))}).save(
                 tmp_path
             )
+
+
+@pytest.mark.parametrize("form", ["seg_{0}", "seg_{0}/seg_{0}", "{0}_set"])
+def test_drawings_in_folders_that_have_a_splits_name_in_theirs(tmp_path, form):
+    for row, (split, name) in enumerate(product(["train", "test"], "ab")):
+        (place := tmp_path / form.format(split) / name).mkdir(parents=True)
+        drawing = Image.new("RGBA", (4, 4))
+        drawing.putpixel((0, row), (0, 0, 0, 255))
+        drawing.save(place / "0.png")
+    dataset = image_folder(tmp_path, side=4)
+    assert dataset.classes == ["a", "b"]
+    assert pixels(dataset.splits["test"])[:, :, 0, 0].tolist() == [
+        [255, 255, 0, 255],
+        [255, 255, 255, 0],
+    ]

@@ -56,3 +56,10 @@ def test_an_unclear_table_is_refused(tmp_path, old, new, options, message):
     (file := tmp_path / "rows.csv").write_text(TRAIN.replace(old, new) + TEST.partition("\n")[2])
     with pytest.raises(InputError, match=message):
         table(file, **options)
+
+
+@pytest.mark.parametrize(("name", "first", "inputs"), [("PassengerId", 1, 6), ("shop_id", 2, 7)])
+def test_a_row_number_is_no_input(tmp_path, name, first, inputs):
+    (tmp_path / "train.csv").write_text(TRAIN.replace("id", name).replace("\n1,", f"\n{first},"))
+    (tmp_path / "test.csv").write_text(TEST.replace("id", name))
+    assert table(tmp_path).splits["test"].inputs.shape == (2, inputs)

@@ -217,6 +217,7 @@ def plan_with(method):
     [
         ({"training": {"step": "sma"}}, "Unknown step `sma`"),
         ({"prediction": ["tta1"]}, "Did you mean `tta10`"),
+        ({"score": "selgap.analysis.scores:margin", "options": {"k": 2}}, "only a `fit`"),
         ({"teacher": {"method": "x"}}, "own student"),
         ({"sweep": {"training.epoch": [1, 2]}}, "Did you mean `epochs`"),
         ({"sweep": {"steps.sam.options.radios": [1, 2]}, "training": {"step": "sam"}}, "`radius`"),

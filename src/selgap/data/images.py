@@ -45,7 +45,7 @@ class ImageFiles:
             with Image.open(stored) as image:
                 if image.mode in ("I", "F") or image.mode.startswith("I;16"):
                     raise InputError("it has over 8 bits a channel, which RGB would clip")
-                upright = ImageOps.exif_transpose(image).convert("RGB")
+                upright = _in_colour(ImageOps.exif_transpose(image))
                 return np.asarray(upright.resize((self.side,) * 2, Image.Resampling.BILINEAR))
         except (
             OSError,
@@ -58,6 +58,15 @@ class ImageFiles:
             raise InputError(
                 f"Cannot read the image {path.resolve()} ({error}). Replace or remove it."
             ) from error
+
+
+def _in_colour(image: Image.Image) -> Image.Image:
+    """Transparency is dropped, unless it is all that there is to a drawing in one colour."""
+    colours = image.convert("RGB")
+    if image.has_transparency_data and (only := colours.getcolors(1)):
+        ground = Image.new("RGB", image.size, "white" if np.mean(only[0][1]) < 128 else "black")
+        return Image.composite(colours, ground, image.convert("RGBA"))
+    return colours
 
 
 def image_folder(folder: Path, side: int = 256, test_share: float = 0.2) -> Dataset:
@@ -85,6 +94,8 @@ def _split_folders(folder: Path) -> dict[str, Path]:
     """A folder `train` that holds the images themselves is a class, beside `bus` for example."""
     inside = [path for path in sorted(folder.iterdir()) if path.is_dir() and images_in(path)]
     named = by_split({path.name: path for path in inside})
+    if "train" not in named and (alike := _by_one_word(inside)):
+        return alike
     has_classes = "train" in named and any(map(images_in, named["train"].glob("*/")))
     if len(named) < 2 and not (has_classes and len(inside) == 1):
         return {"train": folder}
@@ -100,6 +111,22 @@ def _split_folders(folder: Path) -> dict[str, Path]:
         else:
             log.warning("%s/ is not used. A further split needs test/, and the classes.", path.name)
     return named
+
+
+def _by_one_word(folders: list[Path]) -> dict[str, Path]:
+    """As in `seg_train/` and `seg_test/`, which an archive may have nested in their own names."""
+    if not all(any(map(images_in, path.glob("*/"))) for path in folders):
+        return {}
+    words = [re.split(r"[\W_]+", path.name.casefold()) for path in folders]
+    for end in (-1, 0):
+        if len({" ".join(own[:-1] if end else own[1:]) for own in words}) == 1:
+            named = by_split({own[end]: path for own, path in zip(words, folders, strict=True)})
+            if {"train", "test"} <= named.keys():
+                return {
+                    split: inner if (inner := path / path.name).is_dir() else path
+                    for split, path in named.items()
+                }
+    return {}
 
 
 def _subfolders(folder: Path) -> set[str]:

@@ -12,7 +12,7 @@ from selgap.data.copies import same_records
 from selgap.data.dataset import Dataset, Split, row_ids, stratified
 from selgap.data.sheets import checked_classes, named, sheets_by_split, values_of
 from selgap.files import followed
-from selgap.readers.columns.names import spelling
+from selgap.readers.columns.names import plain, spelling
 from selgap.readers.formats.sheet import Sheet
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ def table(
     labels = {split: values_of(sheet, named(sheet, label)) for split, sheet in sheets.items()}
     classes = checked_classes(first, label, np.concatenate(list(labels.values())))
     left_out = {named(first, name) for name in (label, *ignore)}
-    if numbers := {name for name in first.columns if name.casefold() in _ROW_NUMBERS} - left_out:
+    if numbers := {name for name in first.columns if _numbers_rows(first, name)} - left_out:
         log.info("Not an input, since it numbers the rows: %s", ", ".join(map(repr, numbers)))
     as_text = {named(first, name) for name in categorical}
     is_numeric = {
@@ -80,6 +80,16 @@ def _copies(sheets: dict[str, Sheet], is_numeric: dict[str, bool]) -> dict[str, 
     ends = np.cumsum([len(sheet) for sheet in sheets.values()])[:-1]
     copies = same_records(list(columns.values()), numbers)
     return dict(zip(sheets, np.split(copies, ends), strict=True))
+
+
+def _numbers_rows(sheet: Sheet, column: str) -> bool:
+    """Such as `PassengerId`, but not a `store_id` that repeats."""
+    if column.casefold() in _ROW_NUMBERS:
+        return True
+    if plain(column).rpartition("_")[2] not in ("id", "idx", "no", "nr", "row"):
+        return False
+    texts = sheet.texts(column)
+    return len(np.unique(texts)) == len(texts) and bool(np.strings.isdigit(texts).all())
 
 
 def _is_missing(sheet: Sheet, column: str) -> Array:

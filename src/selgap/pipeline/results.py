@@ -1,7 +1,7 @@
 """What finished jobs hold: a `Result` of metrics and curves, or predictions for each split."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from selgap.analysis.ensembles import ensemble
 from selgap.errors import InputError, NotApplicableError
 from selgap.files import Json, atomic, from_json, to_json
 from selgap.pipeline.store.job import AnyJob
-from selgap.predictions import Predictions
+from selgap.predictions import NO_CLASS, Predictions
 
 RESULT = "result.npz"
 LAST_LAYER = "last_layer.npy"  # a row of weights for each class, and its bias last
@@ -84,5 +84,30 @@ def read_split(folder: Path, selector: str, epoch: int | None = None) -> Predict
 
 
 def read_members(folders: list[Path], split: str, epoch: int | None = None) -> Predictions:
-    members = [read_split(folder, split, epoch) for folder in folders]
-    return members[0] if len(members) == 1 else ensemble(members)
+    first, *others = (read_split(folder, split, epoch) for folder in folders)
+    return ensemble([first, *(in_class_order(own, first) for own in others)]) if others else first
+
+
+def classes_of(rows: Predictions) -> list[str]:
+    """Their names, if the rows were imported."""
+    facts = rows.provenance
+    return facts.get("classes") or facts.get("members", [{}])[0].get("classes", [])
+
+
+def in_class_order(rows: Predictions, like: Predictions) -> Predictions:
+    """Imported files may list the same classes in other orders. Other names go by position."""
+    own, wanted = classes_of(rows), classes_of(like)
+    are_distinct = len(set(own)) == len(own) and len(set(wanted)) == len(wanted)
+    if own == wanted or not (are_distinct and set(own) & set(wanted)):
+        return rows
+    if rows.logits is not None and sorted(own) != sorted(wanted):
+        return rows
+    place = {name: at for at, name in enumerate(dict.fromkeys([*wanted, *own]))}
+    places = np.array([*map(place.get, own), NO_CLASS])
+    return replace(
+        rows,
+        labels=places[rows.labels],
+        predicted=None if rows.predicted is None else places[rows.predicted],
+        logits=None if rows.logits is None else rows.logits[:, np.argsort(places[:-1])],
+        provenance={**rows.provenance, "classes": list(place)},
+    )

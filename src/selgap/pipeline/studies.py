@@ -142,10 +142,13 @@ def load_predictions(
         (seeds, result), measurements = by_seed[seed], plan.measurements
         if plan.config.methods[method].sweep:
             measurements = measurements.swept(method, _finished(plan.jobs[result]).chosen)
+        planned = {*plan.jobs}
         job = measurements.predictions(cell, measurements.runs(cell, seeds))
         if (job.folder / RESULT).exists():
             raise InputError(f"`{method}` was not run. {Result.load(job.folder).not_run}")
         if not inspect(job.folder).is_whole:
+            if job.address not in planned:
+                raise InputError(f"`{preset}` does not measure `{split}`. Select it in `splits`.")
             raise InputError(
                 f"The predictions {job.name} are not here. Import an archive of --level "
                 f"predictions, or make them with `selgap run {job.address}/receipt.json`."

@@ -1,5 +1,6 @@
 """Measure one method's predictions on one split: areas, calibration and the error budget."""
 
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 
@@ -18,9 +19,9 @@ from selgap.data.annotations import Annotations
 from selgap.definitions import bound
 from selgap.errors import InputError, NotApplicableError
 from selgap.pipeline.planning.settings import Decompose, Witness
-from selgap.pipeline.results import LAST_LAYER, Result, attempt, read_split
+from selgap.pipeline.results import LAST_LAYER, Result, attempt, in_class_order, read_split
 from selgap.pipeline.store.job import Job
-from selgap.predictions import Predictions
+from selgap.predictions import NO_CLASS, Predictions
 
 
 def run(job: Job[Decompose]) -> None:
@@ -29,7 +30,7 @@ def run(job: Job[Decompose]) -> None:
 
 def _measure(job: Job[Decompose]) -> None:
     settings, (rows, population) = job.settings, rows_of(job)
-    scores = checks.numbers(score_of(job)(rows), settings.fit or settings.score)
+    scores = checks.numbers(scores_of(job, rows), settings.fit or settings.score)
     bootstrap = Bootstrap(rows.ids, settings.draws, population)
     measurement = Measurement(replace(rows, features=None), scores, settings.bins, bootstrap)
     metrics, curves = measurement.metrics(), measurement.curves()
@@ -51,7 +52,14 @@ def _measure(job: Job[Decompose]) -> None:
     Result(len(rows), metrics, draws, curves, notes=_collapse(rows)).save(job.folder)
 
 
-def score_of(job: Job[Decompose] | Job[Witness]) -> Score:
+def scores_of(job: Job[Decompose] | Job[Witness], rows: Predictions) -> Array:
+    """No score sees the labels. A user's gets a copy of the rows, in case it changes them."""
+    is_shipped = (job.settings.fit or job.settings.score).startswith("selgap.")
+    blind = replace(rows if is_shipped else deepcopy(rows), labels=np.full(len(rows), NO_CLASS))
+    return _score(job, rows)(blind)
+
+
+def _score(job: Job[Decompose] | Job[Witness], rows: Predictions) -> Score:
     settings = job.settings
     if not settings.fit:
         return build(settings.score)
@@ -60,6 +68,7 @@ def score_of(job: Job[Decompose] | Job[Witness]) -> Score:
         layer = np.load(folder / LAST_LAYER).astype(np.float64)
         fit = partial(fit, weights=layer[:, :-1], bias=layer[:, -1])
     known = read_split(job.input(settings.fit_on), settings.crossed or settings.fit_on)
+    known = in_class_order(known, rows)
     return partial(CrossFit(known).scores, fit) if settings.crossed else fit(known)
 
 

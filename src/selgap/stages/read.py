@@ -17,6 +17,7 @@ from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions
 from selgap.readers.columns.groups import NO_CLUSTER
 from selgap.readers.columns.layout import layout_of
+from selgap.readers.columns.names import spelling
 from selgap.readers.formats.sheet import UnclearError
 from selgap.readers.interpreting import read
 from selgap.readers.reading import Reading
@@ -49,6 +50,8 @@ def run(job: Job[Read]) -> Json:
     rows = reading.floored if job.settings.floor else reading.rows
     if validation := job.optional_input("validation"):
         _refuse_shared(read_split(validation, "validation"), rows, reading)
+    named = {"classes": [spelling(name) for name in reading.classes]} if reading.classes else {}
+    rows = replace(rows, provenance={**rows.provenance, **named})
     rows.save(split_file(job.folder, job.settings.split))
     return {"faults": 0 if reading.faults is None else int((reading.faults != "").sum())}
 

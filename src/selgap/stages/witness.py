@@ -13,10 +13,10 @@ from selgap.analysis.scores import msp
 from selgap.checks import Array
 from selgap.data.annotations import Annotations
 from selgap.pipeline.planning.settings import Witness
-from selgap.pipeline.results import Result, attempt, read_split
+from selgap.pipeline.results import Result, attempt, in_class_order, read_split
 from selgap.pipeline.store.job import Job
 from selgap.predictions import Predictions, locate
-from selgap.stages.decompose import rows_of, score_of
+from selgap.stages.decompose import rows_of, scores_of
 
 _FEWEST_ROWS = 50
 _BLURS = (16, 8, 4, 2, 1, 0.5, 0)  # in logits
@@ -38,7 +38,7 @@ def _measure(job: Job[Witness]) -> None:
         )
         replace(measured, notes=[*measured.notes, note]).save(job.folder)
         return
-    scores, verdict = score_of(job)(rows), _verdict(rows, tables)
+    scores, verdict = scores_of(job, rows), _verdict(rows, tables)
     is_alone = job.settings.bootstrap_all  # otherwise the interval is over seeds
     bootstrap = Bootstrap(rows.ids, job.settings.draws if is_alone else 4, population)
     split = partial(witnessed.budget, scores, rows.correct, verdict, verdict.best == rows.labels)
@@ -69,7 +69,7 @@ def _opinions(job: Job[Witness], rows: Predictions) -> list[Array]:
     shape = None if rows.logits is None else rows.logits.shape
     tables = [] if rows.votes is None else [stack.of_votes(rows.votes)]
     for folder in job.numbered_inputs("witness"):
-        other = read_split(folder, split.partition(":")[0])
+        other = in_class_order(read_split(folder, split.partition(":")[0]), rows)
         places = locate(rows.ids, other.ids)
         is_same = places.min() >= 0 and np.array_equal(other.labels[places], rows.labels)
         if is_same and other.logits is not None and other.logits[places].shape == shape:

@@ -8,6 +8,8 @@ from math import prod
 
 from torch import nn
 
+from selgap.errors import InputError
+
 Shape = tuple[int, ...]
 
 
@@ -25,7 +27,7 @@ def mlp(shape: Shape, hidden: list[int]) -> nn.Module:
 
 def simple_cnn(shape: Shape, dropout: float = 0, batch_norm: bool = False) -> nn.Module:
     """The paper's has neither dropout, around its hidden layer, nor batch norm."""
-    channels, height, width = shape
+    channels, height, width = _of_images(shape)
     layers: list[nn.Module] = []
     for before, after in pairwise([channels, 32, 64]):
         # Pooling before the ReLU computes the same function on a quarter of the values.
@@ -44,10 +46,17 @@ def resnet(shape: Shape, name: str) -> nn.Module:
     """
     from torchvision.models import get_model
 
+    channels, _, width = _of_images(shape)
     model = get_model(name, weights=None)
     model.fc = nn.Identity()
-    if shape[-1] <= 32:
-        model.conv1 = nn.Conv2d(shape[0], 64, 3, padding=1, bias=False)
+    if width <= 32:
+        model.conv1 = nn.Conv2d(channels, 64, 3, padding=1, bias=False)
         nn.init.kaiming_normal_(model.conv1.weight, mode="fan_out", nonlinearity="relu")
         model.maxpool = nn.Identity()
     return model
+
+
+def _of_images(shape: Shape) -> Shape:
+    if len(shape) != 3:
+        raise InputError("This model takes images, and the dataset holds none. Try `mlp`.")
+    return shape

@@ -220,6 +220,11 @@ def _check_alternatives(config: Config) -> None:
             raise InputError(
                 f"`methods.{name}` has a `fit`, so remove its `score` or `calibrator`."
             )
+        if method.options and not method.is_fitted:
+            raise InputError(
+                f"`methods.{name}` has `options`, which only a `fit` or a `calibrator` takes. "
+                "Put those values into the score's code."
+            )
         if method.last_layer and not method.fit:
             raise InputError(f"`methods.{name}` reads the `last_layer`, so it needs a `fit`.")
         pupils = [name]

@@ -63,10 +63,13 @@ def draw(wanted: MetricRows, width: float) -> tuple[Figure, list[Record]]:
             axes.axhspan(line - 0.5, line + 0.5, color=GREY, alpha=0.06, lw=0)
         axes.axvline(0, color=GREY, linestyle=":", linewidth=0.8)
         own = described(name, wanted.series)
-        axes.set_xlabel(own.title + (f"\n({own.better} is better)" if own.better else ""))
-        axes.xaxis.set_major_locator(MaxNLocator(2))
+        axes.set_xlabel(
+            f"Change in\n{own.title}" + (f"\n({own.better} is better)" if own.better else "")
+        )
+        axes.xaxis.set_major_locator(MaxNLocator(3))
         axes.tick_params(axis="y", length=0)
     panels[0].set_yticks(range(len(rows)), names)
+    panels[0].set_ylabel("Method (trainings, passes)")
     panels[0].set_ylim(max(len(rows), 1) - 0.5, -0.5)
     figure.legend(handles.values(), handles, loc="outside upper right", ncols=max(len(handles), 1))
     return figure, records

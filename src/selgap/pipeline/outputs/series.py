@@ -78,6 +78,8 @@ def estimate(series: Series, metric: str) -> Estimate | None:
         if series.metrics[metric].is_share and (own.value < 0 or own.value > 1):
             raise InputError(f"`{metric}` is {own.value:.3g}, so no share. Remove its `is_share`.")
         low, high = np.clip(own.interval, *described(metric, [series])[1:3])
+        if low == high and own.over == "rows":  # no sample can show an error that no row has
+            return Estimate(own.value)
         return replace(own, interval=(low, high))
     return None
 

@@ -11,9 +11,11 @@ from pathlib import Path
 from selgap.errors import InputError
 from selgap.files import write_text
 from selgap.pipeline.store import receipts
+from selgap.pipeline.store.earlier import is_stored
 
 # Spares reading a file again while its size and time stamps stay as they were.
 _CACHE = Path(".snakemake/selgap-digests.json")
+_OF_WINDOWS = ("thumbs.db", "desktop.ini")
 _MOST_FILES = 20_000  # more would make every plan wait for a cluster's file system
 
 
@@ -29,7 +31,8 @@ class Contents:
     def digest(self, root: Path, stage: str, name: str, key: str = "contents") -> str:
         """Where the files are on another machine, the imported job of that name stands in."""
         if root.exists():
-            return self._of_path(root)
+            own, whole = self._of_path(root)
+            return whole if own != whole and is_stored(stage, name, key, whole) else own
         folders = Path("runs", stage).glob(f"{name}-*")
         imported = [
             receipt
@@ -60,11 +63,12 @@ class Contents:
             write_text(_CACHE, json.dumps(self._known))
             self._unsaved = False
 
-    def _digest(self, root: Path) -> str:
+    def _digest(self, root: Path) -> tuple[str, str]:
+        """Without the files that Windows adds by itself, and with them."""
         files = visible_files(root)
-        return digest_of(
-            [(path.relative_to(root).as_posix(), self.checksum(path)) for path in files]
-        )
+        whole = [(path.relative_to(root).as_posix(), self.checksum(path)) for path in files]
+        own = [entry for entry in whole if Path(entry[0]).name.lower() not in _OF_WINDOWS]
+        return digest_of(own), digest_of(whole)
 
 
 def digest_of(listing: list[tuple[str, str]]) -> str:

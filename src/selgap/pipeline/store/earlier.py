@@ -134,6 +134,12 @@ def _visit(module: str, name: str) -> tuple[str, list[Place]]:
     return syntax.text(statements), reached
 
 
+def is_stored(stage: str, name: str, key: str, contents: str) -> bool:
+    """Earlier releases counted a file such as Thumbs.db among a folder's `contents`."""
+    found = map(receipts.read, Path("runs", stage).glob(f"{name}-*"))
+    return any(receipt and receipt.settings.get(key) == contents for receipt in found)
+
+
 def was_split_wrongly(prepared: Path, source: Path) -> bool:
     """Earlier releases let copies of a row into several splits, and took `val` for a class."""
     receipt = receipts.read(prepared)

@@ -213,7 +213,7 @@ class Sheet:
             self.fail(f"the column `{name}` must hold numbers, not {cells.type}.")
         self._decimal_marks |= {m for m in ".," if pc.any(pc.match_substring(texts, m)).as_py()}
         if len(self._decimal_marks) > 1 and len(texts) == len(self):
-            rule = "other numbers here have a decimal point: use one decimal mark"
+            rule = "it must be a plain number: use one decimal mark, and none for thousands"
             self.refuse(pc.match_substring(texts, ",").fill_null(False), name, rule)
         texts = pc.replace_substring(pc.replace_substring(texts, ",", "."), "\N{MINUS SIGN}", "-")
         percent = np.asarray(pc.ends_with(texts, "%").fill_null(False))
