@@ -29,6 +29,7 @@ def selgap(tmp_path, monkeypatch, capsys, server):
     (study := tmp_path / "study").mkdir()
     monkeypatch.chdir(study)
     monkeypatch.setenv("HF_ENDPOINT", server.url)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("SELGAP_DATA", "")
     origins = [{"downloads": {f"{server.url}/cifar.tar": None}}]
     (study / "config.yaml").write_text(
