@@ -126,7 +126,7 @@ def test_sizes_beside_independent_figures(replication):
         )
 
 
-@pytest.mark.parametrize(("preset", "minutes"), [("cpu", 161), ("column", 130), ("answers", 67)])
+@pytest.mark.parametrize(("preset", "minutes"), [("cpu", 150), ("column", 130), ("answers", 67)])
 def test_nominal_times_are_within_twice_the_measured_ones(preset, minutes):
     plan = Plan(config(), preset)
     nominal = sum(nominal_seconds(plan.config, job) for job in plan.jobs.values()) / 60
