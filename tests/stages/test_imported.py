@@ -44,11 +44,11 @@ def project(tmp_path_factory):
                 "clean": {"title": "Clean", "files": files("", "", "")},
                 "mixed": {"title": "Mixed", "files": files("", "turned", "")},
             },
-            "methods": {name: {"title": name, "score": f"lab:{name}"} for name in METHODS[4:]},
+            "methods": {name: {"title": name, "score": f"unruly:{name}"} for name in METHODS[4:]},
             "presets": {"own": {"description": "A test.", "seeds": 2, "tables": tables}},
         },
     )
-    (project.folder / "lab.py").write_text(CODE)
+    (project.folder / "unruly.py").write_text(CODE)
     for seed, split in enumerate(("test", "validation")):
         table = frame(400, seed, kind="logit")
         for member in (0, 1):
