@@ -22,6 +22,7 @@ from selgap.pipeline.store.receipts import RECEIPT
 from selgap.pipeline.store.work import Work
 
 REFERENCE = Path(__file__).parent.parent / "results/reference"
+SETTINGS = REFERENCE / "bfloat16.yaml"
 
 
 def worth_keeping(work: Work, run: AnyJob) -> list[AnyJob]:
@@ -53,7 +54,7 @@ def main() -> None:
     parser.add_argument("runs", nargs="*", help="the runs to train and store; none lists them")
     parser.add_argument("--cores", default="1", help="a training uses them all")
     asked = parser.parse_args()
-    plan = Plan(config_of(None, None, asked.preset), asked.preset)
+    plan = Plan(config_of([SETTINGS], None, asked.preset), asked.preset)
     folder = REFERENCE / asked.preset / "runs"
     missing = {
         job.name: job
@@ -68,7 +69,7 @@ def main() -> None:
         kept = worth_keeping(plan.work(), missing[name])
         command = [sys.executable, "-m", "snakemake", *(f"{job.folder}/{RECEIPT}" for job in kept)]
         settings = f"preset={asked.preset}", f"cpu_threads={asked.cores}", "offline=true"
-        command += ["--cores", asked.cores, "--config", *settings]
+        command += ["--cores", asked.cores, "--configfile", str(SETTINGS), "--config", *settings]
         subprocess.run(command, check=True)
         behind = Work({job.address: job for job in plan.work().behind(kept)}, [])
         folder.mkdir(parents=True, exist_ok=True)
