@@ -111,7 +111,7 @@ def test_the_promise_holds_in_1000_draws(kind, limit, strengths, monkeypatch):
 def test_a_cascade_is_certified_applied_tier_by_tier_and_monitored():
     small, large = models(4000)
     paths = saved(small, "small.csv"), saved(large.drop(columns="label")[::-1], "large.csv")
-    status, out, _ = selgap("cascade", *paths, *RISKY)
+    status, out, _ = selgap("cascade", *paths, *RISKY, "--delta", "10%")
     assert (status, out.startswith("Of every 10,000 cases, small.csv answers")) == (0, True)
     found = json.loads(Path("selgap-cascade/cascade.json").read_text())
     assert found["decision"]["cost"] < 0.8 * min(tier["alone"]["cost"] for tier in found["tiers"])

@@ -217,3 +217,13 @@ def test_drawings_in_folders_that_have_a_splits_name_in_theirs(tmp_path, form):
         [255, 255, 0, 255],
         [255, 255, 255, 0],
     ]
+
+
+def test_an_unused_folder_beside_such_splits_is_named(tmp_path, caplog):
+    for folder in ("seg_train/a", "seg_train/b", "seg_test/a", "seg_pred/seg_pred"):
+        (tmp_path / folder).mkdir(parents=True)
+        Image.new("RGB", (4, 4), (len(folder), ord(folder[-1]), 0)).save(
+            tmp_path / folder / "0.png"
+        )
+    assert list(image_folder(tmp_path, side=4).splits) == ["train", "test"]
+    assert [message.split()[0] for message in caplog.messages] == ["seg_pred/"]

@@ -15,6 +15,9 @@ FORMS = {
     "semicolons": lambda text: text.replace(",", ";").replace("2500", "2500,0").encode(),
     "utf-16 tabs": lambda text: text.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "untidy": lambda text: text.replace("2500,Rye", "2500,RYE.").replace("\n", ",\n").encode(),
+    "from SQL": lambda text: text.replace("NA", r"\N").replace("30,,", r"30,\N,").encode(),
+    "German Excel": lambda text: text.replace("NA", "#NV").replace(",", ";").encode(),
+    "dashes": lambda text: text.replace("NA", "-").encode(),
     "titled": lambda text: f"Staff in 2020\n\n{text.replace('label', 'Label')}\n\n".encode(
         "utf-8-sig"
     ),

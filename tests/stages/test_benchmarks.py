@@ -135,8 +135,9 @@ def test_an_own_metric_has_a_paired_change_and_moves_no_other_job(here):
         "def lead(scores, rows, by):\n    return by * scores[rows.correct].mean()\n"
     )
     lead = {"title": "Lead", "definition": "signed:lead", "options": {"by": -1}, "better": "lower"}
-    shown = {"against": "msp", "metrics": ["lead"], "changes": ["lead", "risk_at_80"]}
-    settings = {"metrics": {"lead": lead}, "compare": ["temp"], "training": {"epochs": 2}}
+    metrics = {"lead": lead, "flat": lead | {"title": "Flat", "options": {"by": 0}}}
+    shown = {"against": "msp", "metrics": list(metrics), "changes": ["lead", "risk_at_80"]}
+    settings = {"metrics": metrics, "compare": ["temp"], "training": {"epochs": 2}}
     plan, table = table_of(one_table(MOONS, **shown), settings)
     rows = read_split(folders(plan, "predict")[0], "test")
     found = {(own["method"], own["metric"]): own for own in table.records}
@@ -145,6 +146,8 @@ def test_an_own_metric_has_a_paired_change_and_moves_no_other_job(here):
         own["low"] < own["value"] == approx(-abs(np.diff(rows.logits))[rows.correct].mean(), 1e-5)
     )
     assert own["high"] < 0
+    assert found["msp", "flat"]["value"] == 0
+    assert np.isnan(found["msp", "flat"]["low"])
     change = found["temp", "lead_change"]
     assert change["value"] == approx(found["temp", "lead"]["value"] - own["value"])
     assert change["high"] - change["low"] < own["high"] - own["low"]

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 import selgap
-from selgap.pipeline.store.contents import Contents, digest_of
+from selgap.pipeline.store.contents import Contents, digest_of, edited, remember
 
 from command import frame
 from workflow import Project
@@ -104,3 +104,16 @@ def test_the_files_that_windows_adds_are_no_change(tmp_path, monkeypatch):
     receipt = SimpleNamespace(settings={"contents": earlier})
     monkeypatch.setattr("selgap.pipeline.store.receipts.read", lambda _: receipt)
     assert Contents().digest(photos, "download", "photos") == earlier != before
+
+
+def test_nor_are_they_an_edit_to_a_local_copy_of_public_data(tmp_path):
+    (patches := tmp_path / "copy/patches").mkdir(parents=True)
+    (job := tmp_path / "job").mkdir()
+    (job / "files").symlink_to(patches.parent)
+    for name in ("a.png", "Thumbs.db"):
+        (patches / name).write_text("first")
+    remember(job, ["patches"], Contents())
+    (patches / "Thumbs.db").write_text("second")
+    assert edited(job, ["patches"], Contents()) is None
+    (patches / "a.png").write_text("second")
+    assert edited(job, ["patches"], Contents())

@@ -28,6 +28,11 @@ def test_architectures(backbone, side, parameters, width):
     assert sum(p.numel() for p in model.parameters()) == parameters
 
 
+def test_an_image_model_refuses_a_table():
+    with pytest.raises(InputError, match="takes images"):
+        models.simple_cnn((12,))
+
+
 @pytest.mark.parametrize("name", ["resnet18", "squeezenet1_1", "mobilenet_v3_small"])
 def test_torchvision_backbones_load_their_weights(server, tmp_path, monkeypatch, name):
     from torchvision.models import get_model, get_model_weights

@@ -24,7 +24,7 @@ def cascade(
     risk: Annotated[float | None, Option(metavar="SHARE", parser=share, help=RISK.help)] = None,
     regret: Annotated[float | None, Option(metavar="SHARE", parser=share, help=REGRET.help)] = None,
     delta: Annotated[
-        float, Option(metavar="SHARE", help="The chance that the promise fails.")
+        float, Option(metavar="SHARE", parser=share, help="The chance that the promise fails.")
     ] = 0.1,
     out: Annotated[Path, Option(help="The folder to write.")] = Path("selgap-cascade"),
     json: Annotated[bool, Option("--json", help="Print only JSON.")] = False,

@@ -23,9 +23,17 @@ Date = Annotated[str | None, Option(metavar="COLUMN", help="Cut the rows into ba
 Every = Annotated[
     Literal["day", "week", "month", "year"], Option(help="The length of those batches.")
 ]
-Alpha = Annotated[float, Option(help="The chance of ever giving a false `violated`.")]
+Alpha = Annotated[
+    float,
+    Option(metavar="SHARE", parser=share, help="The chance of ever giving a false `violated`."),
+]
 MinShift = Annotated[
-    float, Option(help="Ignore smaller changes in the accepted share, or in the scores' shares.")
+    float,
+    Option(
+        metavar="SHARE",
+        parser=share,
+        help="Ignore smaller changes in the accepted share, or in the scores' shares.",
+    ),
 ]
 Group = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Report by this column. Repeatable.")

@@ -95,6 +95,9 @@ def _split_folders(folder: Path) -> dict[str, Path]:
     inside = [path for path in sorted(folder.iterdir()) if path.is_dir() and images_in(path)]
     named = by_split({path.name: path for path in inside})
     if "train" not in named and (alike := _by_one_word(inside)):
+        for path in inside:
+            if not any(used.is_relative_to(path) for used in alike.values()):
+                log.warning("%s/ is not used, since its name is that of no split.", path.name)
         return alike
     has_classes = "train" in named and any(map(images_in, named["train"].glob("*/")))
     if len(named) < 2 and not (has_classes and len(inside) == 1):

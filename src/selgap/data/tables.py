@@ -16,7 +16,6 @@ from selgap.readers.columns.names import plain, spelling
 from selgap.readers.formats.sheet import Sheet
 
 log = logging.getLogger(__name__)
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?")
 _ROW_NUMBERS = ("", "id", "index", "unnamed: 0", "__index_level_0__")  # they often follow the label
 _MOST_CATEGORIES = 200
 _NUMBER = re.compile(r"'?[^\w\s]{0,2}\s?\d[\d\s.,']*([eE][+-]?\d+)?\s?[^\w\s]?")
@@ -46,7 +45,7 @@ def table(
     is_numeric = {
         name: name not in as_text and _is_numeric(first, name)
         for name in first.columns
-        if name not in left_out | numbers and not _is_missing(first, name).all()
+        if name not in left_out | numbers and not first.blanks(name).all()
     }
     if not is_numeric:
         first.fail(f"it has no column to predict `{label}` from.")
@@ -92,13 +91,9 @@ def _numbers_rows(sheet: Sheet, column: str) -> bool:
     return len(np.unique(texts)) == len(texts) and bool(np.strings.isdigit(texts).all())
 
 
-def _is_missing(sheet: Sheet, column: str) -> Array:
-    return np.isin(np.char.lower(sheet.texts(column)), _MISSING)
-
-
 def _is_numeric(sheet: Sheet, column: str) -> bool:
     """By the look of most cells, so that `1 200` is refused later, and never taken for a name."""
-    cells = sheet.texts(column)[~_is_missing(sheet, column)][:1000]
+    cells = sheet.texts(column)[~sheet.blanks(column)][:1000]
     return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > len(cells) / 2
 
 
@@ -111,7 +106,7 @@ def _categories(sheet: Sheet, column: str) -> Array:
 def _numbers(sheet: Sheet, column: str) -> Array:
     values = sheet.numbers(column, gaps=True).astype(float)
     rule = "it must be a plain, finite number. Mend it, or list the column in `categorical`"
-    sheet.refuse(~np.isfinite(values) & ~_is_missing(sheet, column), column, rule)
+    sheet.refuse(~np.isfinite(values) & ~sheet.blanks(column), column, rule)
     return values
 
 

@@ -102,7 +102,7 @@ def test_the_four_verdicts():
     moved = payments(2, distance=1.5).drop(columns="label")
     assert watched(*(payments(seed) for seed in range(3, 12)), moved)["shift"]["batches"] <= 4
     assert watched(moved)["verdict"] == "shifted"
-    assert watched(moved, flags=["--min-shift", 0.9])["verdict"] == "unchecked"
+    assert watched(moved, flags=["--min-shift", "90%", "--alpha", "5%"])["verdict"] == "unchecked"
     later = [payments(seed).drop(columns="label") for seed in range(3, 6)]
     assert watched(payments(1), *later)["verdict"] == "unchecked"
     assert watched(moved, *later)["verdict"] == "unchecked"  # the shift has passed

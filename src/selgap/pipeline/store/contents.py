@@ -67,8 +67,11 @@ class Contents:
         """Without the files that Windows adds by itself, and with them."""
         files = visible_files(root)
         whole = [(path.relative_to(root).as_posix(), self.checksum(path)) for path in files]
-        own = [entry for entry in whole if Path(entry[0]).name.lower() not in _OF_WINDOWS]
-        return digest_of(own), digest_of(whole)
+        return digest_of([entry for entry in whole if _is_users(entry[0])]), digest_of(whole)
+
+
+def _is_users(file: str | Path) -> bool:
+    return Path(file).name.lower() not in _OF_WINDOWS
 
 
 def digest_of(listing: list[tuple[str, str]]) -> str:
@@ -109,7 +112,8 @@ def _listing(root: Path, places: set[Path], contents: Contents) -> dict[str, str
     for place in filter(Path.exists, places):
         files = list(islice(visible_files(place), _MOST_FILES + 1))
         paths.update(files if len(files) <= _MOST_FILES else filter(Path.is_file, place.iterdir()))
-    return {path.relative_to(root).as_posix(): contents.checksum(path) for path in paths}
+    files = list(filter(_is_users, paths))
+    return {path.relative_to(root).as_posix(): contents.checksum(path) for path in files}
 
 
 def _record(folder: Path) -> Path:
