@@ -1,5 +1,6 @@
 """Three checks on why the stored runs' ECEs differ from the paper's. Run `make reference` first."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -7,18 +8,18 @@ import torch
 from scipy.special import expit, softmax
 
 import selgap
-from selgap.pipeline.results import read_split
+from selgap.pipeline.results import read_split, split_names
 from selgap.predictions import Predictions
 
-DRAWS = 1000
+DRAWS, FOLDS = 1000, 5
 
 
-def stopped_early(rows: Predictions) -> float:
+def stopped_early(known: np.ndarray, truth: np.ndarray) -> float:
     """The temperature after 50 steps of L-BFGS from 1.5, at a rate of 0.01.
 
     That is how the code of Guo et al. (2017) fits it: github.com/gpleiss/temperature_scaling.
     """
-    logits, labels = torch.tensor(rows.need_logits()), torch.tensor(rows.labels)
+    logits, labels = torch.tensor(known), torch.tensor(truth)
     temperature = torch.tensor(1.5, requires_grad=True)
     search = torch.optim.LBFGS([temperature], lr=0.01, max_iter=50)
 
@@ -32,7 +33,7 @@ def stopped_early(rows: Predictions) -> float:
     return temperature.item()
 
 
-def confidence(rows: Predictions, temperature: float = 1.0) -> np.ndarray:
+def confidence(rows: Predictions, temperature: float | np.ndarray = 1.0) -> np.ndarray:
     return np.asarray(softmax(rows.need_logits() / temperature, axis=1).max(axis=1))
 
 
@@ -47,11 +48,22 @@ def by_chance(scores: np.ndarray) -> np.ndarray:
     return np.quantile(draws, [0.025, 0.975])
 
 
+def temperatures(folder: Path, fit: Callable[[np.ndarray, np.ndarray], float]) -> np.ndarray:
+    """For each test row: from the validation rows, or else from the other folds of the test."""
+    if "validation" in split_names(folder):
+        known = read_split(folder, "validation")
+        return np.array([[fit(known.need_logits(), known.labels)]])
+    test = read_split(folder, "test")
+    folds = np.arange(len(test)) % FOLDS
+    fitted = [fit(test.need_logits()[folds != f], test.labels[folds != f]) for f in range(FOLDS)]
+    return np.array(fitted)[folds, None]
+
+
 def check_temperature(folder: Path) -> None:
-    validation, test = (read_split(folder, split) for split in ("validation", "test"))
-    converged = selgap.fit_temperature(validation.need_logits(), validation.labels)
-    for name, value in {"converged": converged, "stopped early": stopped_early(validation)}.items():
-        print(f"  {name}: temperature {value:.2f}, ECE {ece(test, confidence(test, value)):.4f}")
+    test, converged = read_split(folder, "test"), temperatures(folder, selgap.fit_temperature)
+    fits = {"converged": converged, "stopped early": temperatures(folder, stopped_early)}
+    for name, own in fits.items():
+        print(f"  {name}: temperature {own.mean():.2f}, ECE {ece(test, confidence(test, own)):.4f}")
     low, high = by_chance(confidence(test, converged))
     print(f"  perfectly calibrated: ECE {low:.4f} to {high:.4f}")
 
@@ -65,7 +77,7 @@ def check_abstention(folder: Path) -> None:
 
 def main() -> None:
     for recipe, check in {"cross_entropy": check_temperature, "sat": check_abstention}.items():
-        files = sorted(Path("runs/predict").glob(f"cifar*[0y]-cnn-{recipe}-seed*/test.npz"))
+        files = sorted(Path("runs/predict").glob(f"cifar*[0yl]-cnn-{recipe}-seed*/test.npz"))
         if not files:
             raise SystemExit("There are no predictions in runs/. Run `make reference` first.")
         for path in files:

@@ -13,6 +13,7 @@ from selgap.predictions import Predictions
 import miniatures as mini
 from workflow import ROOT, Project, merged, photo_dataset
 
+SETTINGS = "results/reference/bfloat16.yaml"
 CLASSES = 30
 PHOTOS = {"datasets": ["photos"], "models": ["cnn"], "methods": ["msp", "temp", "de"]}
 STUDY = {"bootstrap_draws": 50, **photo_dataset(epochs=8)}
@@ -49,6 +50,7 @@ def test_stored_runs_give_the_tables_of_the_unrounded_ones(tmp_path):
     for row, picture in enumerate(mini.images(labels)):
         mini.put(here.folder / f"photos/class{labels[row]}/{row}.png", mini.encoded(picture))
     shutil.copytree(ROOT / "tools", here.folder / "tools")
+    mini.put(here.folder / SETTINGS, (ROOT / SETTINGS).read_bytes())
     tool = sys.executable, "tools/reference.py", "photos"
     here.call(*tool, *here.call(*tool).split())
     assert "Every run is stored" in here.call(*tool)
