@@ -7,6 +7,7 @@ or human votes. A run that has an archive is left alone.
 import argparse
 import subprocess
 import sys
+import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from rich.filesize import decimal
 from rounding import fewest_exact, rounded_file
 
 from selgap.cli.options import config_of
+from selgap.files import atomic
 from selgap.pipeline.planning.plan import Plan
 from selgap.pipeline.results import read_split, split_names
 from selgap.pipeline.store.exporting import Manifest, export
@@ -21,7 +23,7 @@ from selgap.pipeline.store.job import AnyJob
 from selgap.pipeline.store.receipts import RECEIPT
 from selgap.pipeline.store.work import Work
 
-REFERENCE = Path(__file__).parent.parent / "results/reference"
+REFERENCE = Path("results/reference")
 SETTINGS = REFERENCE / "bfloat16.yaml"
 
 
@@ -46,6 +48,17 @@ def worth_keeping(work: Work, run: AnyJob) -> list[AnyJob]:
 
     measurements = [job for job in own if job.stage in ("decompose", "witness")]
     return [logits, *filter(needs_more, measurements)]
+
+
+def shrink(path: Path) -> None:
+    """Pack an archive again with bzip2, which saves a fifth on the logits of a hundred classes."""
+    with (
+        atomic(path) as scratch,
+        zipfile.ZipFile(path) as quick,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_BZIP2) as small,
+    ):
+        for name in quick.namelist():
+            small.writestr(name, quick.read(name))
 
 
 def main() -> None:
@@ -76,8 +89,9 @@ def main() -> None:
         path = folder / f"{name}.zip"
         splits = {name: read_split(kept[0].folder, name) for name in split_names(kept[0].folder)}
         exact = fewest_exact(splits.get("validation"), splits["test"])
-        manifest = Manifest(asked.preset, "predictions", "", {}, {})
+        manifest = Manifest(asked.preset, "predictions", f"--configfile {SETTINGS}", {}, {})
         export(behind, manifest, path, only=kept, lighten=partial(rounded_file, exact=exact))
+        shrink(path)
         print(f"{path}: {decimal(path.stat().st_size)}, with {exact} exact logits in each row")
 
 

@@ -182,6 +182,23 @@ def test_a_bad_archive_writes_nothing(cluster_study, laptop, monkeypatch, change
     assert not list(laptop.folder.parent.rglob("escaped*"))
 
 
+@pytest.mark.parametrize("packing", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_damage_is_named_however_the_archive_is_packed(cluster_study, laptop, monkeypatch, packing):
+    bad = laptop.folder / "bad.zip"
+    with (
+        zipfile.ZipFile(cluster_study.folder / "results.zip") as good,
+        zipfile.ZipFile(bad, "w", packing) as again,
+    ):
+        for name in good.namelist():
+            again.writestr(name, good.read(name))
+        first = again.infolist()[0]
+    middle = len(first.FileHeader()) + first.compress_size // 2
+    content = bad.read_bytes()
+    bad.write_bytes(content[:middle] + bytes(64) + content[middle + 64 :])
+    monkeypatch.chdir(laptop.folder)
+    assert "bad.zip is damaged" in refusal("import", bad)
+
+
 def test_export_overwrites_only_an_archive(cluster_study):
     assert "is no archive" in cluster_study.selgap("export", "tiny", "config.yaml", fails=True)
     assert "to export yet" in cluster_study.selgap("export", "column", "none.zip", fails=True)

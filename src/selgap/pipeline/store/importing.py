@@ -1,6 +1,7 @@
 """Merging exported archives into `runs/`. All are checked before anything is written."""
 
 import hashlib
+import lzma
 import shutil
 import zipfile
 import zlib
@@ -26,7 +27,8 @@ from selgap.pipeline.store.receipts import EARLIER_SECONDS, ELSEWHERE, LOCK, REC
 Outcome = Literal["finished", "unfinished", "recorded", "already here", "running here"]
 Progress = Callable[[list[str]], Iterable[str]]
 _MOST_MANIFEST_BYTES = 1 << 28
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError)
+_BAD_STREAM = (zlib.error, lzma.LZMAError, OSError, EOFError)  # bzip2 raises OSError
+_DAMAGE = (*_BAD_STREAM, zipfile.BadZipFile, KeyError, NotImplementedError, RuntimeError)
 
 
 def verify(path: Path, progress: Progress = iter) -> Manifest:
@@ -41,6 +43,8 @@ def verify(path: Path, progress: Progress = iter) -> Manifest:
             _check_room(path, sum(member.file_size for member in archive.infolist()))
             for address in progress(list(manifest.jobs)):
                 _verify_job(archive, address, manifest.jobs[address])
+    except PermissionError:
+        raise
     except (*_DAMAGE, ValidationError) as error:
         cause = "its list of contents is not valid" if isinstance(error, ValidationError) else error
         raise InputError(
