@@ -14,13 +14,17 @@ from selgap.pipeline.store.importing import verify
 from workflow import ROOT, Project, config
 
 REFERENCE = ROOT / "results/reference"
-REPLAYED = ["held_out", "held_out_column"]
-HELD_OUT = read_layer(REFERENCE / "held_out/held_out.yaml")
+REPLAYED = {
+    "column": ["bfloat16.yaml"],
+    "columns": ["bfloat16.yaml", "columns/stored.yaml"],
+    "held_out": ["held_out/held_out.yaml"],
+}
 
 
 @pytest.mark.parametrize("preset", REPLAYED)
 def test_no_stored_run_is_outdated(preset):
-    planned = Plan(config(HELD_OUT, {"preset": preset}), preset).jobs.keys()
+    layers = [read_layer(REFERENCE / name) for name in REPLAYED[preset]]
+    planned = Plan(config(*layers, {"preset": preset}), preset).jobs.keys()
     stored = {job for path in (REFERENCE / preset).glob("runs/*.zip") for job in verify(path).jobs}
     assert stored
     assert not stored - planned, "See 'Changing code that runs depend on' in CONTRIBUTING.md."
