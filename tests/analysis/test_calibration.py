@@ -125,9 +125,35 @@ def test_scaling_undoes_its_own_kind_of_distortion(calibrator, distort):
 
 
 @pytest.mark.parametrize("calibrator", [calibrators.vector, calibrators.dirichlet])
-def test_scaling_keeps_absent_options_absent(calibrator):
+def test_scaling_reaches_the_minimum_that_newtons_method_finds(calibrator):
+    random, count, classes = np.random.default_rng(0), 500, 8
+    logits = 6 * random.normal(size=(count, classes))
+    labels = (logits / 2 + random.gumbel(size=logits.shape)).argmax(axis=1)
+    mixes = calibrator is calibrators.dirichlet
+    start = np.log(softmax(logits, axis=1)) if mixes else logits
+    start = start / selgap.fit_temperature(logits, labels)
+    # Each parameter's effect on every logit: the biases, and then the weights from j to k.
+    pairs = [(j, k) for j in range(classes) for k in range(classes) if mixes or j == k]
+    effects = [np.outer(np.ones(count), one) for one in np.eye(classes)]
+    effects = np.array(effects + [np.outer(start[:, j], np.eye(classes)[k]) for j, k in pairs])
+    penalties = np.array([1] * classes + [1 if j == k else classes**2 for j, k in pairs])
+    point = np.zeros(len(effects))
+    for _ in range(8):
+        p = softmax(start + np.tensordot(point, effects, 1), axis=1)
+        slope = np.tensordot(effects, p - np.eye(classes)[labels]) + penalties * point
+        centred = effects - (effects * p).sum(axis=2, keepdims=True)
+        curvature = np.tensordot(centred * p, centred, [(1, 2), (1, 2)]) + np.diag(penalties)
+        point -= np.linalg.solve(curvature, slope)
+
+    rows = Predictions(np.arange(count), labels, logits)
+    assert softmax(calibrator(rows)(rows).logits, axis=1) == approx(p, abs=1e-5)
+
+
+@pytest.mark.parametrize("penalty", [0, 1])
+@pytest.mark.parametrize("calibrator", [calibrators.vector, calibrators.dirichlet])
+def test_scaling_keeps_absent_options_absent(calibrator, penalty):
     rows, _ = drawn(200, 0, lambda z: np.column_stack([z, np.full(len(z), -np.inf)]))
-    logits = calibrator(rows)(rows).logits
+    logits = calibrator(rows, penalty)(rows).logits
     assert np.isneginf(logits[:, 4]).all()
     assert np.isfinite(logits[:, :4]).all()
 

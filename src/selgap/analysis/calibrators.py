@@ -86,22 +86,44 @@ def _affine(
     # The rows of the parameter table: biases, then changes to the weight matrix.
     own = np.vstack([np.ones(classes), np.eye(classes)]) == 1
     free = own if mixing_penalty is None else np.ones_like(own)
-    penalties = np.where(own, penalty, mixing_penalty or 0)[free]
+    penalties = np.where(own, penalty, mixing_penalty or 0)
 
-    def apply(parameters: Array, values: Array) -> Array:
+    centres, units = _even_units(inputs, present, penalties)
+
+    def table_of(point: Array) -> Array:
         table = np.zeros(free.shape)
-        table[free] = parameters
-        return values + table[0] + np.where(np.isfinite(values), values, 0) @ table[1:]
+        table[free] = point * units[free]
+        table[0] -= (centres * table[1:]).sum(axis=0)
+        return table
 
-    def objective(parameters: Array) -> tuple[float, Array]:
-        logs = log_softmax(apply(parameters, inputs))
+    def objective(point: Array) -> tuple[float, Array]:
+        table = table_of(point)
+        logs = log_softmax(inputs + table[0] + present @ table[1:])
         error = np.exp(logs) - truth
-        gradient = np.vstack([error.sum(axis=0), present.T @ error])[free]
-        loss = -logs[truth].sum() + penalties @ parameters**2 / 2
-        return loss, gradient + penalties * parameters
+        gradient = np.vstack([error.sum(axis=0), present.T @ error]) + penalties * table
+        gradient[1:] -= centres * gradient[0]
+        return -logs[truth].sum() + (penalties * table**2).sum() / 2, (gradient * units)[free]
 
-    fitted = minimize(objective, np.zeros(free.sum()), jac=True, method="L-BFGS-B").x
-    return lambda rows: replace(rows, logits=apply(fitted, read(rows.need_logits()) * scale))
+    start, options = np.zeros(free.sum()), {"ftol": 1e-14}
+    fitted = table_of(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
+
+    def apply(values: Array) -> Array:
+        return values + fitted[0] + np.where(np.isfinite(values), values, 0) @ fitted[1:]
+
+    return lambda rows: replace(rows, logits=apply(read(rows.need_logits()) * scale))
+
+
+def _even_units(inputs: Array, present: Array, penalties: Array) -> tuple[Array, Array]:
+    """Each input's centre for each class, and units in which the loss curves about equally.
+
+    Without them, the search takes ten times the steps on 100 classes, and still stops short.
+    """
+    shares = np.exp(log_softmax(inputs))
+    doubt = shares * (1 - shares)
+    total = doubt.sum(axis=0) + penalties[0] + 1  # positive even for a class that no row can have
+    centres = present.T @ doubt / total
+    spreads = (present**2).T @ doubt - centres**2 * total
+    return centres, np.vstack([total, spreads + penalties[1:] + 1]) ** -0.5
 
 
 def _with_confidence(rows: Predictions, calibrated: Array) -> Predictions:
