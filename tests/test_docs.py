@@ -96,8 +96,12 @@ def test_the_rule_graph_has_every_edge_that_a_preset_uses():
 
 
 def test_the_readmes_table_is_the_pipelines():
-    with (ROOT / "results/reference/held_out/tables/comparison.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if row["status"] == "measured"]
-    cells = [f"{float(r['published']):.3f}, {float(r['value']):.4f}: {r['verdict']}" for r in rows]
-    shown = re.findall(r"\| (0\.\d+, 0\.\d+: \w+)", (ROOT / "README.md").read_text())
-    assert sorted(shown) == sorted(cells)
+    cells = {}
+    for preset, mark in {"held_out": " †", "columns": ""}.items():
+        with (ROOT / f"results/reference/{preset}/tables/comparison.csv").open() as file:
+            for place, row in enumerate(csv.DictReader(file)):
+                if row["status"] == "measured":
+                    values = f"{float(row['published']):.3f}, {float(row['value']):.4f}"
+                    cells[place] = f"{values}: {row['verdict']}{mark}"
+    shown = re.findall(r"\| (0\.\d+, 0\.\d+: \w+(?: †)?)", (ROOT / "README.md").read_text())
+    assert sorted(shown) == sorted(cells.values())
