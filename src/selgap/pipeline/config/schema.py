@@ -6,6 +6,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     PrivateAttr,
@@ -396,7 +397,7 @@ class PresetConfig(Section):
     description: str
     seeds: PositiveInt = 5
     fewer_seeds: dict[Name, PositiveInt] = {}
-    fewer_seeds_on: dict[Name, dict[Name, PositiveInt]] = {}
+    fewer_seeds_on: dict[Name, dict[Name, NonNegativeInt]] = {}
     device: Device = "cpu"
     pilot: PilotConfig | None = None
     save_disk: SaveDiskConfig | None = None
