@@ -45,17 +45,6 @@ def test_the_columns_take_eighteen_runs_and_name_the_copy_of_cifar100():
     assert not any("held out" in row.note for row in rows)
 
 
-def test_no_seeds_leave_a_method_out_on_one_dataset():
-    fewer = {"fewer_seeds_on": {"cifar10_all": {"sat": 0}}}
-    plan = Plan(config({"presets": {"columns": fewer}}), "columns")
-    assert {job.name for job in jobs(plan, "train") if "-sat-" in job.name} == {
-        "cifar100_copy_all-cnn-sat-seed0",
-        "cifar100_copy_all-cnn-sat-seed1",
-    }
-    excluded = Plan(config({"exclude": ["sat", "sat_abstain"]}), "columns")
-    assert rows_of(plan, "table2") == rows_of(excluded, "table2")
-
-
 def test_the_comparison_names_a_hold_out():
     plan = Plan(config(one_table({"datasets": ["cifar10"], "models": ["cnn"]})), "own")
     notes = {row.note for row in rows_of(plan, "comparison").published if row.ours}

@@ -6,7 +6,6 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     PrivateAttr,
@@ -397,7 +396,7 @@ class PresetConfig(Section):
     description: str
     seeds: PositiveInt = 5
     fewer_seeds: dict[Name, PositiveInt] = {}
-    fewer_seeds_on: dict[Name, dict[Name, NonNegativeInt]] = {}
+    fewer_seeds_on: dict[Name, dict[Name, PositiveInt]] = {}
     device: Device = "cpu"
     pilot: PilotConfig | None = None
     save_disk: SaveDiskConfig | None = None

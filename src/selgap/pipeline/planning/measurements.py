@@ -178,7 +178,7 @@ class Measurements:
         annotation = self.config.annotations.get(cell.evaluate_on or "")
         if annotation and annotation.judges and not self.language.judges(annotation, cell.model):
             return True
-        return is_excluded(self.config, cell) or not self._seed_count(cell)
+        return is_excluded(self.config, cell)
 
     def _lacks_history(self, cell: Cell) -> str | None:
         method = self.config.methods[cell.method]
@@ -235,16 +235,11 @@ class Measurements:
         runs = self.runs(own, seeds[seed % len(seeds)] if seeds else [0])
         return tuple(self._predict(own, run, None) for run in runs)
 
-    def _seed_count(self, cell: Cell) -> int:
-        names = (*cell[:3], self.config.methods[cell.method].objective)
-        count = self.config.seeds or self.preset.seeds
-        for fewer in (self.preset.fewer_seeds, self.preset.fewer_seeds_on.get(cell.dataset, {})):
-            count = min(count, *(fewer.get(name, count) for name in names))
-        return count
-
     def _seeds(self, cell: Cell, members: bool) -> list[list[int]]:
         config, method = self.config, self.config.methods[cell.method]
-        ensembles, count = config.ensembles, self._seed_count(cell)
+        ensembles, count = config.ensembles, config.seeds or self.preset.seeds
+        for fewer in (self.preset.fewer_seeds, self.preset.fewer_seeds_on.get(cell.dataset, {})):
+            count = min(count, *(fewer.get(name, count) for name in (*cell[:3], method.objective)))
         if files := own_files(config, cell):
             ensembles, count = 1, len(files)
         elif cell.model in config.language_models and method.objective == PRETRAINED:
