@@ -14,14 +14,11 @@ run: .venv/installed
 
 # The full-size results again, from the stored runs: no dataset, and no training.
 STORED := results/reference
-COLUMNS_CONFIG := --configfile $(STORED)/bfloat16.yaml $(STORED)/columns/stored.yaml
-HELD_OUT_CONFIG := --configfile $(STORED)/held_out/held_out.yaml
+STORED_CONFIG := --configfile $(STORED)/bfloat16.yaml
 
 reference: .venv/installed
-	$(BIN)/selgap import $(STORED)/column*/runs/*.zip $(COLUMNS_CONFIG)
-	$(BIN)/snakemake column columns --cores $(CORES) --config offline=true $(COLUMNS_CONFIG)
-	$(BIN)/selgap import $(STORED)/held_out/runs/*.zip $(HELD_OUT_CONFIG)
-	$(BIN)/snakemake held_out --cores $(CORES) --config offline=true $(HELD_OUT_CONFIG)
+	$(BIN)/selgap import $(STORED)/*/runs/*.zip $(STORED_CONFIG)
+	$(BIN)/snakemake column columns --cores $(CORES) --config offline=true $(STORED_CONFIG)
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile \

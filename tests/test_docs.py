@@ -96,12 +96,11 @@ def test_the_rule_graph_has_every_edge_that_a_preset_uses():
 
 
 def test_the_readmes_table_is_the_pipelines():
-    cells = {}
-    for preset, mark in {"held_out": " †", "columns": ""}.items():
-        with (ROOT / f"results/reference/{preset}/tables/comparison.csv").open() as file:
-            for place, row in enumerate(csv.DictReader(file)):
-                if row["status"] == "measured":
-                    values = f"{float(row['published']):.3f}, {float(row['value']):.4f}"
-                    cells[place] = f"{values}: {row['verdict']}{mark}"
-    shown = re.findall(r"\| (0\.\d+, 0\.\d+: \w+(?: †)?)", (ROOT / "README.md").read_text())
-    assert sorted(shown) == sorted(cells.values())
+    with (ROOT / "results/reference/columns/tables/comparison.csv").open() as file:
+        cells = [
+            f"{float(row['published']):.3f}, {float(row['value']):.4f}: {row['verdict']}"
+            for row in csv.DictReader(file)
+            if row["status"] == "measured"
+        ]
+    shown = re.findall(r"\| (0\.\d+, 0\.\d+: \w+)", (ROOT / "README.md").read_text())
+    assert sorted(shown) == sorted(cells)

@@ -14,28 +14,28 @@ from selgap.pipeline.store.importing import verify
 from workflow import ROOT, Project, config
 
 REFERENCE = ROOT / "results/reference"
-REPLAYED = {
-    "column": ["bfloat16.yaml"],
-    "columns": ["bfloat16.yaml", "columns/stored.yaml"],
-    "held_out": ["held_out/held_out.yaml"],
-}
+REPLAYED = ["column", "columns"]
 
 
 @pytest.mark.parametrize("preset", REPLAYED)
-def test_no_stored_run_is_outdated(preset):
-    layers = [read_layer(REFERENCE / name) for name in REPLAYED[preset]]
-    planned = Plan(config(*layers, {"preset": preset}), preset).jobs.keys()
+def test_every_training_is_stored_and_none_is_outdated(preset):
+    settings = read_layer(REFERENCE / "bfloat16.yaml")
+    planned = Plan(config(settings, {"preset": preset}), preset).jobs
     stored = {job for path in (REFERENCE / preset).glob("runs/*.zip") for job in verify(path).jobs}
-    assert stored
-    assert not stored - planned, "See 'Changing code that runs depend on' in CONTRIBUTING.md."
+    assert not stored - planned.keys(), (
+        "See 'Changing code that runs depend on' in CONTRIBUTING.md."
+    )
+    assert not [
+        planned[job].name for job in planned.keys() - stored if planned[job].stage == "train"
+    ]
 
 
 def test_the_archives_hold_no_images_weights_or_votes():
     archives = list(REFERENCE.glob("*/runs/*.zip"))
     jobs = [job for path in archives for job in verify(path).jobs.values()]
     files = {name for job in jobs for name in job.files or ()}
-    assert files == {"validation.npz", "test.npz", "result.npz"}
-    assert sum(path.stat().st_size for path in REFERENCE.rglob("*") if path.is_file()) <= 45e6
+    assert files == {"test.npz", "result.npz"}
+    assert sum(path.stat().st_size for path in REFERENCE.rglob("*") if path.is_file()) <= 35e6
 
 
 @pytest.mark.slow
