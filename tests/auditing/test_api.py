@@ -176,3 +176,16 @@ def test_a_manager_first_sees_the_decision(page, width):
     assert page.get_by_role("region", name="Scores").locator("tbody tr").count() == 1
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     page.set_viewport_size({"width": 375, "height": 700})
+
+
+@pytest.mark.parametrize(
+    ("classes", "rule"), [(["cat", "dog"], "at least 1"), (["cat"], "prob_cat >= 1")]
+)
+def test_the_page_names_a_threshold_at_a_probability_of_exactly_one(classes, rule):
+    rng = np.random.default_rng(5)
+    cat = rng.beta(0.2, 0.2, 6000).round(6)
+    chances = {"cat": cat, "dog": 1 - cat}
+    rows = {f"prob_{name}": chances[name] for name in classes}
+    rows["label"] = np.where(rng.random(len(cat)) < cat, "cat", "dog")
+    library.audit(rows, risk=0.02).save("out")
+    assert f'{rule}"' in Path("out/audit.html").read_text().replace("\\u003e", ">")

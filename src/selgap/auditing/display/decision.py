@@ -193,7 +193,7 @@ def _probability(odds: float) -> str:
     """With four digits of its distance from 0 or 1."""
     if odds < 0:
         return f"{expit(odds):.4g}"
-    return f"{expit(odds):.{min(int(odds / math.log(10)) + 4, 15)}g}"
+    return f"{expit(odds):.{int(min(odds / math.log(10) + 4, 15))}g}"
 
 
 def _thresholds(own: Rule, policy: Guarantee, given: Input) -> str:
